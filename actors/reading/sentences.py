@@ -1,0 +1,113 @@
+"""Cuts the end of a Markdown message into plain sentences, so that rules never match code."""
+
+import re
+from enum import Enum, auto
+
+from msgspec import Struct
+
+# Only the end of a message says how it closes, and the bounds keep every reader fast.
+MAX_CHARS = 16_000
+MAX_LINES = 60
+MAX_PROSE_CHARS = 3_000
+
+
+class Kind(Enum):
+    PROSE = auto()
+    ITEM = auto()  # a list item, its indented continuation, or a table row
+    HEADING = auto()
+    QUOTE = auto()
+    CODE = auto()  # a whole fenced block, with no text
+
+
+class Sentence(Struct, frozen=True):
+    kind: Kind
+    # As written, less the list marker and emphasis.
+    text: str
+    # What rules match: lower case, with `code` for inline code and "url" for a link.
+    plain: str
+
+
+_FENCE = re.compile(r"\s*(?:[-*]\s|\d{1,2}\.\s)?(`{3,}|~{3,})([^`]*)")
+_LIKE_PROSE = re.compile(r"[*_]*(?:[A-Z][a-z']* [a-zA-Z]|[\u4e00-\u9fff])[^{};=]*")
+_MARKERS = (
+    (Kind.HEADING, re.compile(r"\s*#{1,6}\s+")),
+    (Kind.QUOTE, re.compile(r"\s*>[>\s]*")),
+    (
+        Kind.ITEM,
+        re.compile(
+            r"""\s*(?: [-*+•·▪◦]\s+ | \| | [①-⑳]
+                     | \(?(?:\d{1,2}|[A-Za-z])[.)]\s+ | [（(]?(?:\d{1,2}|[A-Za-z一二三四五])[、）]
+                     | (?=(?:[Oo]ption|方案|选项)\s?[A-Z1-9一二三四]\s?[-:：—–(（]) )
+              | \s{2,}(?=\S)""",
+            re.VERBOSE,
+        ),
+    ),
+)
+_EMPHASIS = re.compile(r"\*\*+|(?<![\w`])[*_]{1,2}(?=[^\s*_])|(?<=[?？.!:])[*_]{1,2}(?![\w`])")
+_OPAQUE = re.compile(
+    r"""(?P<code> `[^`]{1,300}` )
+      | (?:https?://|www\.) [!#-'*-;=?-Z_a-z~]{0,500} [\w/=](?a:(?<=\w)|(?<=[/=]))""",
+    re.VERBOSE,
+)
+# A mark ends a sentence only before a space or Chinese text, which rules out `a?.b` and `1.5`.
+_END = re.compile(
+    r"""(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc) [.!?…؟]{1,6} ["')\]”’]{0,3} (?=\s|[\u4e00-\u9fff])
+      | [。！？]{1,6} [”’」）)]{0,3}""",
+    re.VERBOSE,
+)
+_WORD = re.compile(r"[^\W_]|[?？]")
+_TYPOGRAPHY = str.maketrans({"’": "'", "‘": "'", "\u00a0": " "})
+
+
+def closing_sentences(text: str) -> list[Sentence]:
+    """The last sentences of a message, in order. Rules, emoji and blank lines are left out."""
+    groups: list[list[Sentence]] = []
+    room = MAX_PROSE_CHARS
+    for line in reversed(outside_code(text)[-MAX_LINES:]):
+        if line is None:
+            groups.append([Sentence(Kind.CODE, "", "")])
+            continue
+        groups.append(_split(line[-room:]))
+        room -= len(line)
+        if room <= 0:
+            break
+    return [sentence for group in reversed(groups) for sentence in group]
+
+
+def outside_code(text: str) -> list[str | None]:
+    """The lines that aren't blank, with one None in place of each fenced block."""
+    lines: list[str | None] = []
+    fence = last = ""
+    for line in text[-MAX_CHARS:].splitlines():
+        if not line.strip():
+            continue
+        last = line
+        found = _FENCE.fullmatch(line) if "```" in line or "~~~" in line else None
+        if not fence:
+            fence = found[1] if found else ""
+            lines.append(None if found else line)
+        elif line.rstrip().endswith(fence) and not (found and found[2].strip()):
+            fence = ""
+    # A fence that was never closed must not hide a closing question.
+    if fence and _LIKE_PROSE.fullmatch(last):
+        lines.append(last)
+    return lines
+
+
+def _split(line: str) -> list[Sentence]:
+    line = _EMPHASIS.sub("", line).rstrip()
+    kind = Kind.PROSE
+    for candidate, marker in _MARKERS:
+        if found := marker.match(line):
+            kind, line = candidate, line[found.end() :]
+            break
+    # Same length as the line, so that positions carry over.
+    blanked = _OPAQUE.sub(lambda found: "x" * len(found[0]), line)
+    ends = [found.end() for found in _END.finditer(blanked)]
+    pieces = (line[a:b].strip() for a, b in zip([0, *ends], [*ends, len(line)], strict=True))
+    return [Sentence(kind, piece, _plain(piece)) for piece in pieces if _WORD.search(piece)]
+
+
+def _plain(text: str) -> str:
+    text = _OPAQUE.sub(lambda found: "`code`" if found["code"] else "url", text)
+    return " ".join(text.translate(_TYPOGRAPHY).lower().split())
