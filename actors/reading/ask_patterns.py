@@ -1,28 +1,24 @@
 """How agents ask for things. Each pattern is searched in one `Sentence.plain`.
 
-Every gap is bounded, so no input makes a search slow. A space is written `\\s`.
+Every gap is bounded, so no input makes a search slow.
 """
 
-import re
-
-
-def _verbose(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.VERBOSE)
-
+from actors.reading.pattern import verbose
 
 # A question mark, perhaps followed by brackets, emoji or an aside such as "(y/n)".
-QUESTION_MARK = _verbose(r"""
+QUESTION_MARK = verbose(r"""
     [?？؟⁇❓❔] (?: [^\w(（\[]{0,4} [(（\[] [^()（）]{0,120} [)）\]] )? \W{0,12} $
 """)
 
 # The mark belongs to words that are being quoted: the dialog now says "Are you sure?"
-QUOTED_QUESTION = _verbose(r"""
+QUOTED_QUESTION = verbose(r"""
     \w [\s:：,]{0,2} ["“「] [^"“”「」]{1,200} [?？] ["”」] \W{0,4} $
 """)
 
-UNMARKED_QUESTION = _verbose(r"""
+UNMARKED_QUESTION = verbose(r"""
     (?: ^ | [,;:—–]\s? )
     (?: (?:should|shall|may|can)\s(?:i|we) | (?:do|would)\syou\s(?:want|like|prefer|rather)
+      | are\syou\s(?:sure|ok|happy|ready)
       | want\sme\sto | (?:can|could)\syou | ok(?:ay)?\sto\s(?:proceed|go|continue)
       | (?:which|what|how)\s(?:\w+\s){0,3}(?:do\syou|would\syou|should\s(?:i|we)) )\b
   | (?:[吗嗎]|好不好|行不行|可不可以|怎么样|(?:觉得|看|意下)如何|[你您]觉得呢|ですか|ますか
@@ -30,11 +26,11 @@ UNMARKED_QUESTION = _verbose(r"""
   | (?:^|[，,：:；]\s?) (?:请问|那么?)? [你您]? (?:是否|要不要|需不需要|能否|可否)
         (?!.{0,40}(?:取决于|由.{1,12}决定))
   | 请问 | [你您] (?:想|希望|要|倾向|更|打算|选|觉得) .{0,30} (?:还是|哪|什么|怎么|如何)
-  | (?:^|[，,]) (?:需要我|要我) .{1,40} 还是
+  | (?:^|[，,]) (?:需要我|要我|是) .{1,40} 还是 (?!.{0,40}都)
 """)
 
 # A question that involves the human or the agent's next move can't be rhetorical.
-ADDRESSED = _verbose(r"""
+ADDRESSED = verbose(r"""
     \b(?: you | your | (?:should|shall|may|can|do)\s(?:i|we) | me\sto | proceed | go\sahead
         | continue | ok(?:ay)? | approved? | confirm | agreed? | sounds?\sgood | thoughts | prefer
         | ready | which | y/n | yes/no )\b
@@ -42,7 +38,7 @@ ADDRESSED = _verbose(r"""
 """)
 
 # Questions that an explanation puts to itself.
-RHETORICAL = _verbose(r"""
+RHETORICAL = verbose(r"""
     ^\W{0,4} (?:(?:so|but|and|now),?\s)?
     (?: why\b | how\s(?:does|did|come)\b | the\s\w+(?:\s\w+)?\? | result\? | q:
       | what(?:'s|\sis|\swas)?\s
@@ -51,7 +47,7 @@ RHETORICAL = _verbose(r"""
 """)
 
 # The sentence after a question answers it, or sets out to.
-ANSWER = _verbose(r"""
+ANSWER = verbose(r"""
     ^\W{0,4}
     (?: (?:yes|no|nope|not\s(?:quite|really|exactly))\s?[,.!:—–-] | because\b | (?:it\s)?turns\sout
       | (?:short\s|the\s)?answer\b | let(?:\sme|'s)\s(?:check|look|see|find|verify|test|read)
@@ -59,7 +55,7 @@ ANSWER = _verbose(r"""
 """)
 
 # Work is held until the human says yes, picks or supplies something.
-REQUEST = _verbose(r"""
+REQUEST = verbose(r"""
     \b(?:
       (?:once|when|after|if|until|unless|as\ssoon\sas)\syou(?:'ve|\shave|'re|\sare)?\s
         (?: confirm | approve | agree | sign(?:ed)?\soff | decide | cho+se | pick | authori[sz]e
@@ -67,8 +63,8 @@ REQUEST = _verbose(r"""
           | (?:happy|good|fine|comfortable|on\sboard)\b | ready\b.{0,40}\b(?:i|we|me)\b | reply )
     | (?:once|if|when|upon|pending)\s
           (?:approv|confirm)(?:ed|al|ation)\b.{0,30}\b(?:i|we)(?:'ll|\swill|\scan)
-    | if\s(?:this|that|it|the\s\w+|everything|all)\s(?:\w+\s)?
-        (?:(?:looks|sounds|seems)\s(?:good|right|ok|fine|correct)|works\sfor\syou|is\s
+    | if\s(?:this|that|these|those|it|the\s\w+|everything|all)\s(?:\w+\s)?
+        (?:(?:look|sound|seem)s?\s(?:good|right|ok|fine|correct)|works\sfor\syou|is\s
             (?:ok|fine|acceptable))
     | if\s(?:that|this)'s\s(?:ok|fine|acceptable|alright|what\syou)
     | (?:need|needs|require|requires|await|awaits|awaiting|(?:wait|waiting|by)\s
@@ -101,7 +97,8 @@ REQUEST = _verbose(r"""
               |an?\snumber)
       | (?:confirm|approve)(?:\W{0,2}$|,|\s
             (?:and|to|or|before|if|whether|which|this)\b|\s.{0,80}\band\si)
-      | (?:pick|choose|select)\s(?:one|an\soption|a\snumber|which|between|[ab1]\b) | your\scall\b )
+      | (?:pick|choose|select)\s(?:one|an\soption|a\snumber|which|between|[ab1]\b) | your\scall\b
+      | (?:paste|send|give|tell|share)\s(?:me|it|them|the|your)\b .{0,100} \b(?:and|then)\si\b )
   | [(\[] y(?:es)?/no? [)\]]
   | (?<![已我])(?<!已经) (?:确认|批准|同意|授权|回复|答复|确定|选定|选好) .{0,8}?
         (?:后|的话) [，,]? \s? .{0,6}? (?:我|再|即|就|才|开始|继续|执行)
@@ -112,15 +109,36 @@ REQUEST = _verbose(r"""
         (?:我|即可|开始|继续|执行)
   | (?:如果?|若)[你您]?(?:同意|确认|认可|没有?异议|无异议|觉得(?:可以|没问题)) | 没问题的话
   | 等待(?:确认|批准|指示)
-  | [你您](?:确认|点头|来定|说了算)
+  | [你您](?:确认|点头|来定|说了算) | (?:请|麻烦).{0,30}(?:发给?|贴给|告诉)我(?=[，,]\s?我|\W?$)
   | \b(?: bitte\sbestätig | bestätigen?\s(?:sie\s)?bitte | (?:veuillez|merci\sde)\sconfirmer
         | por\sfavor,?\sconfirm | confírmame | confirma\s(?:si|y|para) | подтверди
         | напиши(?:те)?\s["«] )
   | ご?(?:確認|承認|指示)(?:して)?(?:ください|をお願い|いただけ) | (?:확인|승인)해\s?주세요
 """)
 
+# No set phrase, but the agent puts its own next move in the human's hands. This is looser than
+# REQUEST, so it counts only at the very end of a message.
+DEFERENCE = verbose(r"""
+    \b(?:
+      (?:need(?:s|ed)?|requires?|await(?:s|ing)?|wait(?:ing)?|pending|i'd\slike|i\swant
+          |get)\b .{0,30}
+        \b(?: approval | confirmation | sign-?off | go-ahead | consent | green\slight | instructions
+            | an?\s(?:yes|ok|nod|decision|answer) | (?:check|confirm)\swith\syou | from\syou )\b
+    | (?:hold|holding|wait|waiting|paus\w+|won't|not|nothing)\b .{0,60}
+        \b(?:until|till|unless|without)\s(?:you|your|i\shear)\b
+    | before\s(?:i|we)\s(?:proceed|continue|go|start|begin) | before\s(?:proceeding|continuing)
+    | (?:on|at|for)\syour\s(?:signal|mark|cue|command|go|feedback|review)\b
+    | (?:no|any|barring)\sobjections? | over\sto\syou | you\s(?:decide|choose|tell\sme)\W*$
+    | (?:ready|prepared)\sto\s(?:proceed|start|begin|implement|apply|execute)\b
+    | please\sreview )
+  | ^\W{0,4} (?: your\s(?:choice|pick|move|decision) | (?:just\s)?let\sme\sknow\W*$ )
+  | 等待?[你您] | [你您](?:同意|批准|授权|允许|来?决?定|来?选)(?![义了的位时])
+  | 请(?:审阅|审核|过目)
+  | (?:没问题|可以|行|同意|ok)(?:的话)?[，,]?我[就再] | 的话[，,]?(?:告诉我|我[就再])
+""")
+
 # Something is offered, or the human is invited to come back.
-OFFER = _verbose(r"""
+OFFER = verbose(r"""
     \b(?:
       let\sme\sknow | (?:tell|ping)\sme\sif | say\sthe\sword | just\s(?:ask|shout|say|tell\sme)\b
     | feel\sfree\sto\s(?:ask|reach|tell|ping) | don't\shesitate
@@ -139,15 +157,15 @@ OFFER = _verbose(r"""
 """)
 
 # Wording that marks a question as an extra or a pleasantry.
-OPTIONAL = _verbose(r"""
-    \b(?: anything\s(?:else|more|further) | (?:what|something)\selse | any\s(?:other|more|further)
-        | (?:me\sto|i)\salso | you\salso | as\swell\W*$ | too\W*$ | (?:does|did)\sth(?:is|at)\shelp
+OPTIONAL = verbose(r"""
+    \b(?: anything\s(?:else|more|further) | what\selse | any\s(?:other|more|further)
+        | me\sto\salso | you\salso | as\swell\W*$ | too\W*$ | (?:does|did)\sth(?:is|at)\shelp
         | (?:how|what)\scan\si\s(?:help|assist|do\sfor) | any\squestions | me\sto\sexplain )
   | 还有(?:什么|其他|其它|别的) | 还需要 | 顺便 | 顺手 | 可以帮[你您]
 """)
 
 # However politely it is put, a yes to this matters: it is hard to undo, or is the task itself.
-WEIGHTY = _verbose(r"""
+WEIGHTY = verbose(r"""
     \b(?: delet | remov | drop\b | wip(?:e|ing) | purg | eras(?:e|ing) | destroy | truncat
         | overwrit
         | discard | reset | revert | roll\s?back | force | push | merg | rebas | deploy | publish

@@ -42,7 +42,8 @@ def closing_ask(text: str) -> Ask | None:
 
 def _ask(sentence: Sentence, following: Sentence | None, distance: int) -> Ask | None:
     plain = sentence.plain
-    if patterns.REQUEST.search(plain):
+    defers = distance <= OFFER_REACH and patterns.DEFERENCE.search(plain)
+    if defers or patterns.REQUEST.search(plain):
         optional = False
     elif _is_open_question(sentence, following, distance):
         optional = bool(patterns.OPTIONAL.search(plain))

@@ -28,6 +28,7 @@ class Sentence(Struct, frozen=True):
 
 
 _FENCE = re.compile(r"\s*(?:[-*]\s|\d{1,2}\.\s)?(`{3,}|~{3,})([^`]*)")
+_LIKE_START = re.compile(r"[A-Z#*`~\u4e00-\u9fff]")
 _LIKE_PROSE = re.compile(r"[*_]*(?:[A-Z][a-z']* [a-zA-Z]|[\u4e00-\u9fff])[^{};=]*")
 _MARKERS = (
     (Kind.HEADING, re.compile(r"\s*#{1,6}\s+")),
@@ -56,7 +57,8 @@ _END = re.compile(
     re.VERBOSE,
 )
 _WORD = re.compile(r"[^\W_]|[?？]")
-_TYPOGRAPHY = str.maketrans({"’": "'", "‘": "'", "\u00a0": " "})
+# Curly quotes, and the traditional forms of the Chinese characters that asks are made of.
+_TYPOGRAPHY = str.maketrans("’‘確認後請執復選擇麼還繼續刪訴話", "''确认后请执复选择么还继续删诉话")
 
 
 def closing_sentences(text: str) -> list[Sentence]:
@@ -76,22 +78,30 @@ def closing_sentences(text: str) -> list[Sentence]:
 
 def outside_code(text: str) -> list[str | None]:
     """The lines that aren't blank, with one None in place of each fenced block."""
+    written = [line for line in text[-MAX_CHARS:].splitlines() if line.strip()]
+    lines, fence = _without_blocks(written, "")
+    if fence and not _LIKE_START.match(written[0]):
+        # A long message arrives cut to its end, and the cut may have fallen inside a block.
+        shifted, still_open = _without_blocks(written, fence)
+        if not still_open:
+            return shifted
+    # A fence that was never closed must not hide a closing question.
+    if fence and _LIKE_PROSE.fullmatch(written[-1]):
+        lines.append(written[-1])
+    return lines
+
+
+def _without_blocks(written: list[str], fence: str) -> tuple[list[str | None], str]:
+    """Takes the fence that is open at the start, and gives back the one open at the end."""
     lines: list[str | None] = []
-    fence = last = ""
-    for line in text[-MAX_CHARS:].splitlines():
-        if not line.strip():
-            continue
-        last = line
+    for line in written:
         found = _FENCE.fullmatch(line) if "```" in line or "~~~" in line else None
         if not fence:
             fence = found[1] if found else ""
             lines.append(None if found else line)
         elif line.rstrip().endswith(fence) and not (found and found[2].strip()):
             fence = ""
-    # A fence that was never closed must not hide a closing question.
-    if fence and _LIKE_PROSE.fullmatch(last):
-        lines.append(last)
-    return lines
+    return lines, fence
 
 
 def _split(line: str) -> list[Sentence]:

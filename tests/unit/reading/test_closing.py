@@ -37,6 +37,12 @@ REPORT = "The parser now streams its input and the fixtures were regenerated to 
         "Say the word and I'll remove them.",
         "I won't deploy without your go-ahead.",
         "Pick one:\n- A: vendor it\n- B: pin it",
+        "Holding off until I hear from you.",
+        "This step requires approval.",
+        "Paste the connection string and I'll finish.",
+        "Should I also change the schema, or did you mean something else?",
+        "確認後我再執行。",
+        "没问题的话我就提交。",
         "确认后我再执行。",
         "要继续吗",
         "是否删除这些文件。",
@@ -97,6 +103,10 @@ def test_a_statement_is_no_ask(text: str) -> None:
 def test_the_ask_is_the_asking_sentence() -> None:
     text = "It is unused. **Should I drop `users_v1`?** It holds 3 rows."
     assert closing_ask(text) == Ask("Should I drop `users_v1`?", courtesy=False)
+
+
+def test_a_message_cut_inside_a_code_block_keeps_its_ask() -> None:
+    assert closing_ask("  return x\n}\n```\nApply it?\n- yes\n- no") == Ask("Apply it?", False)
 
 
 def test_a_long_ask_is_cut_to_its_end() -> None:
