@@ -1,0 +1,118 @@
+import pytest
+
+from actors.finding import Cause, Verdict
+from actors.reading.errors import read_error, same_error
+
+WORDINGS = {
+    Cause.TRANSIENT: [
+        "429 status code (no body)",
+        "HTTP 522",
+        "read ECONNRESET",
+        "stream disconnected before completion",
+        "429 Service tier capacity exceeded for this model.",
+        "Tokens per minute limit exceeded - too many tokens processed.",
+        "429 Resource has been exhausted (e.g. check quota).",
+        "Allocated quota exceeded, please increase your quota limit.",
+        "429 over 80,000 input tokens per minute. Reduce the prompt length or the maximum tokens.",
+        "m:free is temporarily rate-limited upstream. Add your own key: https://x.test/billing",
+        "当前API请求过多，触发限流",
+    ],
+    Cause.QUOTA: [
+        "you have reached your session usage limit, upgrade for higher limits",
+        "Token Plan usage limit reached: upgrade or purchase Credits for more usage.",
+        "[1310][Weekly/Monthly Limit Exhausted]",
+        "Rate limit reached on tokens per day (TPD): Limit 500000, Used 499000, Requested 3000.",
+        "429 hour allocated quota exceeded",
+        "402 You have no quota",
+        "RESOURCE_EXHAUSTED: You exceeded your current quota, check your plan and billing details",
+        "今日额度已用完",
+    ],
+    Cause.OVERFLOW: [
+        "This model's maximum context length is 8192 tokens.",
+        "The input token count (1200000) exceeds the maximum number of tokens allowed",
+        "ValidationException: Input is too long for requested model.",
+        "prompt token count of 140000 exceeds the limit of 128000",
+        "Range of input length should be [1, 129024]",
+        "rate_limit_exceeded (TPM): Limit 6000, Requested 9100",
+        "413 status code (no body)",
+    ],
+    Cause.AUTH: [
+        "400 API key not valid. Please pass a valid API key.",
+        "ExpiredTokenException: The security token included in the request is expired",
+        '{"type": "authentication_error", "message": "invalid x-api-key"}',
+        "403 Forbidden",
+    ],
+    Cause.BAD_HISTORY: [
+        "An assistant message with 'tool_calls' must be followed by tool messages",
+        "No tool output found for function call call_7.",
+        "Function call is missing a thought_signature",
+        "Not the same number of function calls and responses",
+        "messages: text content blocks must be non-empty",
+    ],
+    Cause.BILLING: [
+        "429 Your team has either used all available credits or reached its monthly spending limit",
+        '400 {"code": "Arrearage", "message": "Access denied"}',
+        "402 Prompt tokens limit exceeded: 69000 > 36000",
+        "403 your subscription payment is past due",
+        "429 余额不足，请充值",
+    ],
+    Cause.SETUP: [
+        'model "coder:7b" not found, try pulling it first',
+        "400 tiny:latest does not support tools",
+        '"auto" tool choice requires --enable-auto-tool-choice',
+        "403 You don't have access to the model with the specified model ID.",
+        "400 User location is not supported for the API use.",
+        "fetch failed: self-signed certificate in certificate chain",
+    ],
+    Cause.FILTERED: [
+        "The response was filtered due to the prompt triggering the content management policy",
+        "400 data_inspection_failed",
+        "finishReason: SAFETY",
+        "输入可能包含不安全或敏感内容",
+    ],
+    Cause.UNKNOWN: ["", "400 Bad Request", "job 503 of batch req_401 was odd"],
+}
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"), [(error, cause) for cause, errors in WORDINGS.items() for error in errors]
+)
+def test_the_wording_decides_the_cause_before_the_status(error: str, cause: Cause) -> None:
+    finding = read_error(error, headers={}, provider="", at=0, zone="")
+    assert (finding.verdict, finding.cause, finding.resume_at) == (Verdict.STALLED, cause, None)
+    assert finding.reason
+
+
+@pytest.mark.parametrize(
+    ("error", "retry_after", "cause", "resume_at"),
+    [
+        ("429 Too Many Requests", "20", Cause.TRANSIENT, 20),
+        ("429 Too Many Requests", "7200", Cause.QUOTA, 7200),
+        ("503 Service Unavailable", "1800", Cause.TRANSIENT, 1800),
+        ("something odd", "5", Cause.TRANSIENT, 5),
+        ("Insufficient balance", "5", Cause.BILLING, None),
+        ("Out of credits. They reset in 3 hours.", "", Cause.QUOTA, 10800),
+        ("prompt is too long", "5", Cause.OVERFLOW, None),
+        ("GenerateRequestsPerDayPerProjectPerModel. Please retry in 31s.", "", Cause.QUOTA, None),
+    ],
+)
+def test_the_stated_wait_refines_the_cause(
+    error: str, retry_after: str, cause: Cause, resume_at: float | None
+) -> None:
+    finding = read_error(error, headers={"retry-after": retry_after}, provider="", at=0, zone="")
+    assert (finding.cause, finding.resume_at) == (cause, resume_at)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "same"),
+    [
+        ("bad block 3 (req_011CXa)", "bad block 41 (req_AbCdEf)", True),
+        ("at 2027-01-31T23:59:59Z", "at 2027-02-01T00:00:04.5Z", True),
+        ("ref 123e4567-e89b-12d3-a456-426614174000", "ref 00aa11bb-face-4bad-beef-0123abcd", True),
+        ("第3条消息无效", "第12条消息无效", True),
+        ("invalid key", "expired key", False),
+        ("第3条消息无效", "第3条消息过长", False),
+    ],
+)
+def test_errors_are_the_same_but_for_ids_numbers_and_times(a: str, b: str, same: bool) -> None:
+    assert same_error(a, b) is same
