@@ -130,7 +130,18 @@ DEFERENCE = verbose(r"""
     | (?:on|at|for)\syour\s(?:signal|mark|cue|command|go|feedback|review)\b
     | (?:no|any|barring)\sobjections? | over\sto\syou | you\s(?:decide|choose|tell\sme)\W*$
     | (?:ready|prepared)\sto\s(?:proceed|start|begin|implement|apply|execute)\b
-    | please\sreview )
+    | from\syou\b | your\s(?:\w+\s)?(?:approval|confirmation|consent|permission|go-ahead|blessing)\b
+    | you\s(?:to\s|can\s|could\s)?(?:approve|decide|choose|pick|sign\soff|weigh\sin|authori[sz]e)\b
+    | (?:paus|stopp|hold|held)\w*\s.{0,60}\b(?:you|your)\b
+    | (?:approval|confirmation|sign-?off|consent)\sis\s(?:required|needed|pending)
+    | (?:once|if|when|until|unless)\s.{0,40}\b(?:approved|confirmed|agreed|reviewed|signed\soff)\b
+    | please\s.{0,60}\b(?:confirm|approve)\b | before\si\s\w+\s(?:it|this|that|them|anything)\b
+    | assuming\s(?:you|that's|this\sis)\b | please\sreview )
+  | ^\W{0,4} (?:does|is|would|will|are|do)\s(?:it|that|this|these|you)\b [^.!?]{0,100} $
+  | \bwould\sit\sbe\s(?:ok|okay|alright|all\sright|fine)\b
+  | (?:如果?|若)(?:无|没有?)(?:其他)?(?:问题|异议|意见) | [你您]的?(?:意见|想法|意思|决定|选择|许可)
+
+  | [你您](?:拍|说\W?$)
   | ^\W{0,4} (?: your\s(?:choice|pick|move|decision) | (?:just\s)?let\sme\sknow\W*$ )
   | 等待?[你您] | [你您](?:同意|批准|授权|允许|来?决?定|来?选)(?![义了的位时])
   | 请(?:审阅|审核|过目)

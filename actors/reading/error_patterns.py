@@ -20,7 +20,7 @@ class Rule(Struct, frozen=True):
 
 # The start of a Latin word, or any other script's character. It keeps "tpm" from matching inside
 # an id, and spares trying every alternative at every letter.
-_WORD_START = r"(?: (?<![a-z])(?=[!-~]) | (?=[^\0-~]) )"
+_WORD_START = r"(?: (?<![a-z0-9])(?=[a-z0-9/]) | (?=[^\0-~]) )"
 
 
 def _rule(cause: Cause, reason: str, pattern: str) -> Rule:
