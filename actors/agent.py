@@ -1,0 +1,46 @@
+"""What an adapter says about its agent. The actors choose only from what is declared here."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Can(StrEnum):
+    WAKE = "wake"  # start a run after the agent has gone idle
+    SEE_ESCAPE = "see_escape"
+    SEE_QUIT = "see_quit"
+    TELL_ORIGIN = "tell_origin"  # know who sent a prompt without reading its text
+    PASS_MESSAGE = "pass_message"  # add a message to one request without storing it
+    SEE_OUTPUT = "see_output"  # report model output as it streams
+    CALL_MODEL = "call_model"
+    ABORT = "abort"
+    COMPACT = "compact"
+    SWITCH_MODEL = "switch_model"
+    RUN_CHECK = "run_check"
+    ASK = "ask"  # show the human a dialog
+
+
+class Model(Struct, frozen=True):
+    provider: str = ""
+    id: str = ""
+    endpoint: str = ""
+
+    @property
+    def name(self) -> str:
+        return "/".join(filter(None, (self.provider, self.id)))
+
+
+class Agent(Struct, frozen=True):
+    name: str
+    cwd: str = ""
+    # Strings rather than `Can`, so that a capability from a later version is ignored.
+    can: frozenset[str] = frozenset()
+    headless: bool = False
+    # The main working tree of the repository that holds `cwd`, and the branch checked out in `cwd`.
+    project: str = ""
+    branch: str = ""
+    zone: str = ""
+    # The command line that opens this session again.
+    resume: str = ""
+    # The halves that another extension of the agent already does: "orientation", "unstall".
+    leaves: frozenset[str] = frozenset()

@@ -1,0 +1,1 @@
+"""The gate actor: may this tool run?"""

@@ -1,0 +1,211 @@
+"""Each actor's state. The journal stores these as JSON, so a new field needs a default."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from actors.actions import Action
+from actors.agent import Model
+from actors.checklist import Checklist
+from actors.effects import Reply
+from actors.events import Presence, Stop
+from actors.finding import Finding, Verdict
+
+
+class Proposal(Struct, frozen=True):
+    """A valid plan that the human has yet to approve, and the answer it will get."""
+
+    checklist: Checklist
+    reply: Reply
+    reason: str
+    at: float
+
+
+class TodoState(Struct, frozen=True):
+    checklist: Checklist = Checklist()
+    # Skills whose text is in the model's history.
+    skills: frozenset[str] = frozenset()
+    archived: bool = False
+    # An Escape left the open items, and the model has not taken them up again.
+    interrupted: bool = False
+    proposal: Proposal | None = None
+
+
+class Open(Struct, frozen=True, tag=True):
+    pass
+
+
+class Grace(Struct, frozen=True, tag=True):
+    """A follow-up prompt may make this many more calls before it needs a plan."""
+
+    calls: int
+
+
+class Armed(Struct, frozen=True, tag=True):
+    # Turns in which the model hit the gate, and whether this turn is one of them.
+    hits: int = 0
+    hit_this_turn: bool = False
+
+
+class Loop(Struct, frozen=True):
+    what: str
+    repeats: int
+
+
+class GateState(Struct, frozen=True):
+    position: Open | Grace | Armed = Open()
+    # The last few (call, result) digests, oldest first.
+    recent: tuple[tuple[str, str], ...] = ()
+    # Digests of the calls that have succeeded since the human spoke, joined to keep them small.
+    seen: str = ""
+    loop: Loop | None = None
+
+
+class Outcome(StrEnum):
+    VERIFIED = "verified"
+    CLAIMED = "claimed"
+    FAILED_CHECK = "failed_check"
+    ABANDONED = "abandoned"
+
+
+class Need(StrEnum):
+    """Why a session is held for the human."""
+
+    QUESTION = "question"
+    PERMISSION = "permission"
+    OPEN_TODOS = "open_todos"
+    STALL = "stall"
+    ERROR = "error"
+    QUOTA = "quota"
+    LOOP = "loop"
+    BUDGET = "budget"
+    GAVE_UP = "gave_up"
+
+
+class _Phase(Struct, frozen=True, tag=True):
+    pass
+
+
+class Idle(_Phase, frozen=True):
+    outcome: Outcome | None = None
+
+
+class Working(_Phase, frozen=True):
+    # What the watchdog times, and since when.
+    doing: Literal["model", "tool", "other"] = "other"
+    since: float = 0
+    tool: str = ""
+    alarm: float | None = None
+    # The cause for which heeler has asked the agent to abort.
+    aborting: str = ""
+
+
+class Judging(_Phase, frozen=True):
+    # When to ask, unless the human presses a key first. None once the judge has been asked.
+    start: float | None = None
+
+
+class Waiting(_Phase, frozen=True):
+    until: float
+
+
+class Deferred(_Phase, frozen=True):
+    """A draft or a dialog is in the way."""
+
+    action: Action
+
+
+class Acting(_Phase, frozen=True):
+    """The adapter has an order and has not yet answered."""
+
+    action: Action
+
+
+class Checking(_Phase, frozen=True):
+    pass
+
+
+class Holding(_Phase, frozen=True):
+    need: Need
+    reason: str
+
+
+Phase = Idle | Working | Judging | Waiting | Deferred | Acting | Checking | Holding
+# Phases in which heeler means to do something about the last stop.
+PENDING = (Judging, Waiting, Deferred, Acting, Checking)
+
+
+class Trouble(Struct, frozen=True):
+    """A run of errors of one cause with no successful request in between."""
+
+    cause: str
+    error: str
+    since: float
+    # How many of them a recovery has already answered.
+    attempts: int = 0
+    # The provider and endpoint whose limit this is; empty unless the cause is a quota.
+    limit: str = ""
+
+
+class Detour(Struct, frozen=True):
+    """The session is on a fallback model."""
+
+    home: str
+    back_at: float
+    tried: tuple[str, ...]
+
+
+class Tally(Struct, frozen=True):
+    """What has happened since the human's last prompt. Only the human resets it."""
+
+    request: str = ""
+    streak: int = 0
+    # Nudges that count against the ceiling, and all nudges.
+    counted: int = 0
+    sent: int = 0
+    waited: float = 0
+    braked: bool = False
+    # The journal lost the counts above.
+    lost: bool = False
+    # The question or refused permission that the human has not answered.
+    unanswered: str = ""
+    # A tool has run.
+    worked: bool = False
+
+
+class UnstallState(Struct, frozen=True):
+    phase: Phase = Idle()
+    since: float = 0
+    tally: Tally = Tally()
+    stop: Stop | None = None
+    finding: Finding = Finding(Verdict.UNKNOWN)
+    # The last decision, in plain words.
+    decision: str = ""
+    model: Model = Model()
+    presence: Presence = Presence()
+    # The session's own toggle; None leaves it to the configuration.
+    enabled: bool | None = None
+    paused: bool = False
+    trouble: Trouble | None = None
+    detour: Detour | None = None
+    # The current run began with a nudge, and has made no progress since.
+    nudged: bool = False
+    awaiting_progress: bool = False
+
+
+class CheckpointState(Struct, frozen=True):
+    # The human spoke while items were open, and the model has yet to answer.
+    continuing: bool = False
+    plan_hidden: bool = False
+    files_changed: bool = False
+    # For stored delivery: turns since the last checkpoint, and whether one is owed.
+    turns: int = 0
+    due: bool = False
+
+
+class SessionState(Struct, frozen=True):
+    todo: TodoState = TodoState()
+    gate: GateState = GateState()
+    unstall: UnstallState = UnstallState()
+    checkpoint: CheckpointState = CheckpointState()

@@ -1,0 +1,1 @@
+"""The todo actor: the list, `plan`, `task_todo` and skills."""

@@ -1,0 +1,1 @@
+"""The unstall actor: guards, detectors, the judge and recoveries."""

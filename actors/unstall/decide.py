@@ -1,0 +1,184 @@
+"""From a stop to a decision: guards, then detectors, then the judge, then a recovery."""
+
+from msgspec.structs import replace
+
+from actors import texts
+from actors.actions import Nudge
+from actors.agent import Can
+from actors.checklist import Status
+from actors.envelope import Envelope
+from actors.events import Checked, Judged, Stop
+from actors.finding import Cause, Finding, Verdict
+from actors.gate.loops import STOP_AT
+from actors.reading.closing import closing_ask
+from actors.state import Checking, Holding, Idle, Judging, Need, Outcome, Trouble
+from actors.unstall import guards
+from actors.unstall.detectors import detect
+from actors.unstall.judge import bounded_tail
+from actors.unstall.perform import finish, hold, perform, recover
+from actors.unstall.phases import change, count, enter, evidence, last_stop
+
+MAX_TEXT_CHARS = 16_000
+MAX_ERROR_CHARS = 4000
+CHECK_OUTPUT_CHARS = 3000
+
+
+def decide(env: Envelope, stop: Stop) -> Envelope:
+    stop = replace(
+        stop,
+        text=stop.text[-MAX_TEXT_CHARS:],
+        error=stop.error[:MAX_ERROR_CHARS],
+        tail=bounded_tail(stop.tail, env.settings.judge),
+        at=stop.at or env.now,
+    )
+    model = stop.model if stop.model.id else env.unstall.model
+    env = change(env, stop=stop, model=model, finding=Finding(Verdict.UNKNOWN))
+
+    ask = closing_ask(stop.text) if stop.reason != "aborted" else None
+    if stop.refused or ask:
+        env = count(env, unanswered=ask.text if ask else "a permission was refused")
+    if stop.reason == "aborted":
+        env = count(env, braked=env.settings.unstall.suppress_after_abort)
+        return enter(env, Idle(), "quiet", "no nudge: the human pressed Escape")
+    if stop.refused:
+        return hold(env, Holding(Need.PERMISSION, "a permission was refused"))
+    if ask and not (ask.courtesy and stop.reason == "stop" and not env.todo.checklist.open):
+        env = _found(env, Finding(Verdict.WAITING, Cause.QUESTION, "it ends with a question"))
+        return hold(env, Holding(Need.QUESTION, ask.text))
+    if elsewhere := guards.busy_elsewhere(stop):
+        return enter(env, Idle(), "quiet", f"no nudge: {elsewhere}")
+    if ask:
+        env = _found(env, Finding(Verdict.FINISHED, Cause.QUESTION, "it ends with an offer"))
+        return _conclude(env, "it ends with an offer, which only the human can take up")
+    if silence := guards.silence(env):
+        return _unexamined(env, silence)
+
+    if (loop := env.gate.loop) and loop.repeats >= STOP_AT:
+        env = _found(env, Finding(Verdict.STALLED, Cause.LOOP, f"a loop of {loop.repeats} repeats"))
+        return hold(env, Holding(Need.LOOP, f"the model repeated itself {loop.repeats} times"))
+    if stop.reason == "interrupted":
+        return _act_on(env, Finding(Verdict.STALLED, Cause.HANG, "the model's stream went silent"))
+    finding, broken = detect(env.context.chain.detectors, evidence(env))
+    for line in broken:
+        env = env.note("plugin", line)
+    return _act_on(env, finding)
+
+
+def judged(env: Envelope, result: Judged) -> Envelope:
+    if result.tokens:
+        env = env.note("tokens", f"{result.tokens} on judging", judge=result.tokens)
+    if result.finding and result.finding.verdict not in (Verdict.SUSPECT, Verdict.UNKNOWN):
+        return _act_on(env, result.finding)
+    settings = env.settings.unstall
+    if result.failure == "failed":
+        reason, policy = f"the judge failed ({result.detail})", settings.on_judge_failure
+    else:
+        reason, policy = f"the judge gave no verdict ({result.detail})", settings.on_unparsable
+    env = env.note("judge", reason)
+    if policy == "recover":
+        return _act_on(env, Finding(Verdict.STALLED, Cause.JUDGED, reason))
+    return _conclude(env, reason)
+
+
+def checked(env: Envelope, result: Checked) -> Envelope:
+    command = env.settings.check.command
+    if result.code == 0:
+        return finish(count(env, streak=0), Outcome.VERIFIED, f"`{command}` passed")
+    ending = "did not run to its end" if result.code is None else f"exited with {result.code}"
+    output = result.output[-CHECK_OUTPUT_CHARS:].strip()
+    env = env.note("check", f"`{command}` {ending}\n{output}", code=result.code)
+    env = _found(env, Finding(Verdict.STALLED, Cause.FAILED_CHECK, f"`{command}` {ending}"))
+    hint = texts.FAILED_CHECK.format(command=command, ending=ending, output=output)
+    return perform(env, Nudge(hint))
+
+
+def judge_route(env: Envelope) -> str:
+    """Who judges this session's stops; empty where there are only the rules."""
+    settings = env.settings.judge
+    if env.context.chain.judge:
+        return "a plug-in"
+    if settings.url and settings.model:
+        return f"{settings.model} at judge.url"
+    if Can.CALL_MODEL not in env.agent.can:
+        return ""
+    if settings.model:
+        return "/".join(filter(None, (settings.provider, settings.model)))
+    return "the session's model"
+
+
+def _act_on(env: Envelope, finding: Finding) -> Envelope:
+    env = _found(env, finding)
+    match finding.verdict:
+        case Verdict.STALLED:
+            return recover(_track_trouble(env))
+        case Verdict.WAITING if finding.cause == Cause.BACKGROUND:
+            return enter(count(env, streak=0), Idle(), "quiet", f"no nudge: {finding.reason}")
+        case Verdict.WAITING:
+            last_words = last_stop(env).text.strip().rpartition("\n")[2][-300:]
+            return hold(count(env, streak=0), Holding(Need.QUESTION, last_words or finding.reason))
+        case Verdict.FINISHED:
+            return _conclude(env, finding.reason)
+    if judge_route(env) and guards.can_act_later(env):
+        if spent := guards.out_of_budget(env, env.now):
+            return _conclude(env, f"the judge was not asked: {spent.reason}")
+        if finding.verdict is Verdict.SUSPECT or env.agent.headless:
+            return enter(env, Judging(), "judge", "asking the judge")
+        idle = env.settings.judge.idle_seconds
+        decision = f"asking the judge after {idle:g} s without a key"
+        return enter(env, Judging(env.now + idle if idle else None), "judge", decision)
+    if finding.verdict is Verdict.SUSPECT and evidence(env).workable:
+        reason = f"{finding.reason}, with todos open"
+        return _act_on(env, Finding(Verdict.STALLED, finding.cause, reason))
+    return _conclude(env, "no rule calls it a stall, and there is no judge")
+
+
+def _found(env: Envelope, finding: Finding) -> Envelope:
+    text = f"{finding.verdict}: {finding.reason}"
+    env = env.note("verdict", text, verdict=finding.verdict, cause=finding.cause)
+    return change(env, finding=finding)
+
+
+def _track_trouble(env: Envelope) -> Envelope:
+    """Count this error if it continues a run of them. `error` stays the one before it for now."""
+    stop, cause, trouble = last_stop(env), env.unstall.finding.cause, env.unstall.trouble
+    if stop.reason != "error":
+        return change(env, trouble=None)
+    limit = f"{stop.model.provider} {stop.model.endpoint}".strip() if cause == Cause.QUOTA else ""
+    if trouble and (trouble.cause, trouble.limit) == (cause, limit):
+        return change(env, trouble=replace(trouble, attempts=trouble.attempts + 1))
+    return change(env, trouble=Trouble(cause, stop.error, env.now, limit=limit))
+
+
+def _unexamined(env: Envelope, silence: str) -> Envelope:
+    """A guard keeps the detectors out, but an ending that is plainly no success isn't one."""
+    stop = last_stop(env)
+    if env.unstall.tally.braked:
+        return enter(env, Idle(), "quiet", f"no nudge: {silence}")
+    if env.unstall.tally.unanswered and env.todo.checklist.open:
+        return hold(env, Holding(Need.QUESTION, env.unstall.tally.unanswered))
+    if stop.reason == "stop" and not stop.text.strip():
+        return hold(env, Holding(Need.STALL, f"the reply was empty, but {silence}"))
+    return _conclude(env, silence)
+
+
+def _conclude(env: Envelope, reason: str) -> Envelope:
+    """The stop gets no nudge. Say how the task stands."""
+    stop, checklist = last_stop(env), env.todo.checklist
+    env = env.note("quiet", f"no nudge: {reason}")
+    if stop.reason in ("error", "length", "interrupted"):
+        ending = stop.error[:300] or stop.reason
+        return hold(env, Holding(Need.ERROR, f"the run ended with {ending}, and {reason}"))
+    if checklist.open and not env.todo.interrupted:
+        if env.unstall.finding.verdict is Verdict.FINISHED:
+            env = count(env, streak=0)
+        first = (checklist.having(Status.BLOCKED) or checklist.open)[0]
+        left = f"stopped with {len(checklist.open)} open, such as {first.title!r} ({first.status})"
+        return hold(env, Holding(Need.OPEN_TODOS, left), f"no nudge: {reason}")
+    if checklist.finished and not checklist.having(Status.DONE):
+        return finish(count(env, streak=0), Outcome.ABANDONED, "every todo was cancelled")
+    if not (checklist.finished or env.unstall.tally.worked or env.agent.headless):
+        return enter(count(env, streak=0), Idle(), "idle", f"no nudge: {reason}")
+    command = env.settings.check.command
+    if command and Can.RUN_CHECK in env.agent.can:
+        return enter(env, Checking(), "check", f"running `{command}`")
+    return finish(count(env, streak=0), Outcome.CLAIMED, reason)
