@@ -1,0 +1,1 @@
+"""Turns files and options into settings, and remembers where each value came from."""

@@ -1,0 +1,83 @@
+"""Lays sources of values over the defaults, checking each value on its own."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from actors.settings import Seconds, Settings
+
+
+class JournalSettings(Struct, frozen=True):
+    # 0 keeps everything.
+    keep_days: Annotated[float, Meta(ge=0, le=36500)] = 30
+
+
+class NotifySettings(Struct, frozen=True):
+    desktop: bool = True
+    url: Annotated[str, Meta(pattern=r"^(https?://\S+)?$")] = ""
+    format: Literal["auto", "ntfy", "json"] = "auto"
+    after_seconds: Seconds = 60
+
+
+class DaemonSettings(Struct, frozen=True):
+    journal: JournalSettings = JournalSettings()
+    notify: NotifySettings = NotifySettings()
+
+
+def _sections(owner: type[Struct]) -> dict[str, type[Struct]]:
+    fields = msgspec.structs.fields(owner)
+    return {field.name: field.type for field in fields if isinstance(field.default, Struct)}
+
+
+SESSION_SECTIONS = _sections(Settings)
+DAEMON_SECTIONS = _sections(DaemonSettings)
+KEYS = {
+    f"{name}.{field.name}": field
+    for name, section in (SESSION_SECTIONS | DAEMON_SECTIONS).items()
+    for field in msgspec.structs.fields(section)
+}
+
+
+class Value(Struct, frozen=True):
+    """One value for a key of `KEYS`, and the place that gave it."""
+
+    key: str
+    value: Any
+    source: str
+
+
+class Layer(Struct, frozen=True):
+    values: tuple[Value, ...] = ()
+    problems: tuple[str, ...] = ()
+
+
+def layer(given: Iterable[tuple[str, Any, str]], problems: Iterable[str] = ()) -> Layer:
+    """Check (key, value, source) triples. A bad value becomes the default."""
+    values, problems = [], list(problems)
+    for key, value, source in given:
+        if (field := KEYS.get(key)) is None:
+            close = difflib.get_close_matches(key, KEYS, n=1)
+            hint = f" (did you mean {close[0]}?)" if close else ""
+            problems.append(f"{source}: unknown key {key} is ignored{hint}")
+            continue
+        try:
+            values.append(Value(key, msgspec.convert(value, field.type), source))
+        except msgspec.ValidationError as error:
+            problems.append(f"{source}: {key}: {error}; using the default")
+            values.append(Value(key, field.default, "default"))
+    return Layer(tuple(values), tuple(problems))
+
+
+def effective(layers: Iterable[Layer]) -> dict[str, Value]:
+    values = {key: Value(key, field.default, "default") for key, field in KEYS.items()}
+    return values | {value.key: value for layer in layers for value in layer.values}
+
+
+def build(sections: Mapping[str, type[Struct]], values: Mapping[str, Value]) -> dict[str, Any]:
+    return {
+        name: section(*(values[f"{name}.{key}"].value for key in section.__struct_fields__))
+        for name, section in sections.items()
+    }

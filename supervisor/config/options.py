@@ -1,0 +1,53 @@
+"""`heeler run`'s options, which reach the daemon as the agent's environment variables."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime, time, timedelta
+
+from actors.clock import zone_of
+from supervisor.config.layers import Layer, layer
+from supervisor.durations import parse_duration
+
+SWITCHES = dict.fromkeys(("1", "on", "true", "yes"), True) | dict.fromkeys(
+    ("0", "off", "false", "no"), False
+)
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in SWITCHES:
+        raise ValueError(f"{text!r} is neither on nor off")
+    return SWITCHES[text.lower()]
+
+
+OPTIONS: dict[str, tuple[str, Callable[[str], object]]] = {
+    "HEELER_GATE": ("gate.enabled", _switch),
+    "HEELER_APPROVAL": ("gate.approval", str),
+    "HEELER_UNSTALL": ("unstall.enabled", _switch),
+    "HEELER_SHADOW": ("unstall.shadow", _switch),
+    "HEELER_WAIT": ("recovery.headless_wait_seconds", parse_duration),
+    "HEELER_CHECK": ("check.command", str),
+}
+
+
+def options_layer(environment: Mapping[str, str]) -> Layer:
+    given, problems = [], []
+    for variable, (key, parse) in OPTIONS.items():
+        if text := environment.get(variable):
+            try:
+                given.append((key, parse(text), variable))
+            except ValueError as error:
+                problems.append(f"{variable}: {error}; ignored")
+    return layer(given, problems)
+
+
+def parse_until(text: str, started: float, zone: str = "") -> float:
+    """The first 07:00 after `started`, or a full ISO date and time."""
+    start = datetime.fromtimestamp(started, zone_of(zone))
+    try:
+        if match := re.fullmatch(r"(\d{1,2}):(\d\d)", text.strip()):
+            moment = datetime.combine(start, time(int(match[1]), int(match[2])), start.tzinfo)
+            return (moment if moment > start else moment + timedelta(days=1)).timestamp()
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a time such as 07:00 or 2030-01-31T07:00") from None
+    return moment.replace(tzinfo=moment.tzinfo or start.tzinfo).timestamp()

@@ -1,0 +1,94 @@
+"""One session's settings: every source in order, kept up to date."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from actors.agent import Agent
+from actors.settings import Settings
+from supervisor import hosts
+from supervisor.config.file import ConfigFile, read_text, stamp
+from supervisor.config.layers import SESSION_SECTIONS, Layer, Value, build, effective
+from supervisor.config.options import options_layer, parse_until
+from supervisor.wire.messages import AgentFile
+
+
+class SessionConfig:
+    def __init__(
+        self,
+        file: ConfigFile,
+        agent: Agent,
+        options: Mapping[str, str],
+        started: float,
+        files: tuple[AgentFile, ...] = (),
+    ) -> None:
+        self.file = file
+        self._agent, self._options, self._started = agent, options, started
+        self._agents_own = Layer()
+        self._prompt_file: Path | None = None
+        self.use(files)
+
+    def use(self, files: tuple[AgentFile, ...]) -> None:
+        """Take the agent's own configuration files."""
+        self._files = {file.role: file for file in files}
+        if (own := self._files.get("settings")) and self._agent.name in hosts.NAMES:
+            try:
+                self._agents_own = hosts.load(self._agent.name).read_settings(own)
+            except ValueError as error:
+                problem = f"{own.path}: {error}; keeping its last good values"
+                self._agents_own = Layer(self._agents_own.values, (problem,))
+        else:
+            self._agents_own = Layer()
+        self._resolve()
+
+    def refresh(self) -> bool:
+        """Whether anything had changed."""
+        self.file.refresh()
+        if self._stamps() == self._resolved_at:
+            return False
+        self._resolve()
+        return True
+
+    def values(self) -> dict[str, Value]:
+        layers = [self._agents_own, *self.file.layers(self._agent), options_layer(self._options)]
+        return effective(layers)
+
+    def _stamps(self) -> object:
+        return self.file.stamp, self._prompt_file and stamp(self._prompt_file)
+
+    def _resolve(self) -> None:
+        self.problems = [
+            *self._agents_own.problems,
+            *self.file.problems,
+            *options_layer(self._options).problems,
+        ]
+        sections = build(SESSION_SECTIONS, self.values())
+        if sections["judge"].url and not sections["judge"].model:
+            self.problems.append(f"{self.file.path}: judge.url is ignored without judge.model")
+        prompt = self._read_prompt(sections["judge"].prompt_file)
+        self.settings = Settings(**sections, judge_prompt=prompt.strip(), until=self._until())
+        self._resolved_at = self._stamps()
+
+    def _read_prompt(self, name: str) -> str:
+        self._prompt_file = beside(self.file.path, name) if name else None
+        if self._prompt_file:
+            try:
+                self.prompt_source = str(self._prompt_file)
+                return read_text(self._prompt_file)
+            except (OSError, ValueError) as error:
+                self.problems.append(f"{self._prompt_file}: judge.prompt_file: {error}")
+        own = self._files.get("judge_prompt")
+        self.prompt_source = own.path if own else "built in"
+        return own.text.removeprefix("\ufeff") if own else ""
+
+    def _until(self) -> float | None:
+        if text := self._options.get("HEELER_UNTIL"):
+            try:
+                return parse_until(text, self._started, self._agent.zone)
+            except ValueError as error:
+                self.problems.append(f"HEELER_UNTIL: {error}; ignored")
+        return None
+
+
+def beside(config: Path, name: str) -> Path:
+    """A path named in the configuration: `~` is home, and a relative path starts from the file."""
+    return Path.home() / name[2:] if name.startswith("~/") else config.parent / name

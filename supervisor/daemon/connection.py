@@ -1,0 +1,165 @@
+"""Routes one connection's requests: an adapter's to its session, a client's to the daemon."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+
+import structlog
+import trio
+
+from actors.effects import Reply
+from actors.events import Stop
+from actors.summary import Summary
+from supervisor.daemon import unstall_command
+from supervisor.daemon.peer import Peer
+from supervisor.daemon.services import Services
+from supervisor.daemon.session import Session, Ticket
+from supervisor.version import VERSION
+from supervisor.wire import PROTOCOL, jsonrpc, messages
+from supervisor.wire.jsonrpc import Frame, Id, RpcError
+
+MAX_ATTACH_BYTES = 1024 * 1024
+
+log = structlog.get_logger()
+
+
+class Connection:
+    def __init__(
+        self,
+        peer: Peer,
+        services: Services,
+        sessions: dict[str, Session],
+        shut_down: Callable[[], None],
+    ) -> None:
+        self._peer = peer
+        self._services = services
+        self._sessions = sessions
+        self._shut_down = shut_down
+        self._session: Session | None = None
+        self._trial = trio.CancelScope()
+
+    async def serve(self) -> None:
+        try:
+            await self._peer.read(self._handle)
+        finally:
+            if self._push in self._services.watchers:
+                self._services.watchers.remove(self._push)
+            self._peer.close()
+
+    def _handle(self, frame: Frame, size: int) -> None:
+        method, id, peer = frame.method or "", frame.id, self._peer
+        if event := messages.EVENTS.get(method):
+            ticket = None if id is None else self._ticket(id)
+            self._attached().post(jsonrpc.read(frame.params, event), ticket, size)
+            return
+        match method:
+            case "ping":
+                peer.reply(id, messages.Empty())
+            case "hello":
+                peer.reply(id, _welcome(frame))
+            case "attach":
+                self._attach(frame, size)
+            case "configure":
+                self._attached().configure(jsonrpc.read(frame.params, messages.Configure))
+                peer.reply(id, messages.Empty())
+            case "describe":
+                peer.reply(id, Reply(text=unstall_command.describe(self._attached())))
+            case "try_judge":
+                stop = jsonrpc.read(frame.params, Stop)
+                self._trial.cancel()
+                self._trial = trio.CancelScope()
+                peer.nursery.start_soon(self._try_judge, self._attached(), stop, id, self._trial)
+            case "leave":
+                peer.nursery.start_soon(self._leave, self._attached(), id)
+            case "status":
+                peer.reply(id, self._status())
+            case "watch":
+                peer.reply(id, self._status())
+                if self._push not in self._services.watchers:
+                    self._services.watchers.append(self._push)
+            case "order":
+                order = jsonrpc.read(frame.params, messages.Order)
+                session = self._sessions.get(order.session)
+                if session is None or session.latest is None:
+                    raise RpcError(jsonrpc.REFUSED, "that session is not attached")
+                session.post(order.command, self._ticket(id), size)
+            case "shutdown":
+                peer.reply(id, messages.Empty())
+                self._shut_down()
+            case _:
+                raise RpcError(jsonrpc.METHOD_NOT_FOUND, f"unknown method {method[:80]!r}")
+
+    def _ticket(self, id: Id) -> Ticket:
+        return Ticket(partial(self._peer.reply, id), partial(self._peer.fail, id))
+
+    def _attached(self) -> Session:
+        if self._session is None or self._session.latest is None:
+            raise RpcError(jsonrpc.REFUSED, "attach first, and wait for the answer")
+        return self._session
+
+    def _attach(self, frame: Frame, size: int) -> None:
+        welcome = _welcome(frame)
+        if self._session:
+            raise RpcError(jsonrpc.REFUSED, "this connection already has a session")
+        if size > MAX_ATTACH_BYTES:
+            raise RpcError(jsonrpc.INVALID_PARAMS, "an attach may not be over 1 MiB")
+        attach = jsonrpc.read(frame.params, messages.Attach)
+        self._session = Session(attach, self._peer, self._services)
+        ticket = Ticket(
+            lambda _: self._peer.reply(frame.id, welcome), partial(self._peer.fail, frame.id)
+        )
+        self._peer.nursery.start_soon(self._run_session, self._session, attach, ticket)
+
+    async def _run_session(self, session: Session, attach: messages.Attach, ticket: Ticket) -> None:
+        while other := self._sessions.get(session.id):
+            other.detach(messages.Detach("the session was opened elsewhere", retry=False))
+            await other.released.wait()
+        self._sessions[session.id] = session
+        log.info("attached", session=session.id, agent=attach.agent.name, cwd=attach.agent.cwd)
+        try:
+            await session.run(attach.snapshot, ticket)
+        finally:
+            await session.close()
+            del self._sessions[session.id]
+            session.released.set()
+
+    async def _leave(self, session: Session, id: Id) -> None:
+        await session.leave()
+        self._peer.reply(id, messages.Empty())
+
+    async def _try_judge(
+        self, session: Session, stop: Stop, id: Id, scope: trio.CancelScope
+    ) -> None:
+        text = ""
+        with scope:
+            text = await unstall_command.try_judge(session, stop, self._services)
+        self._peer.reply(id, Reply(text=text))
+
+    def _status(self) -> messages.Status:
+        services = self._services
+        services.config.refresh()
+        sessions = {saved.summary["id"]: saved.summary for saved in services.journal.unsaved}
+        sessions |= {id: s.summary() for id, s in self._sessions.items() if s.latest}
+        return messages.Status(
+            version=VERSION,
+            pid=os.getpid(),
+            journal=str(services.journal.path),
+            journal_problem=services.journal.problem,
+            config_problems=services.config.problems,
+            sessions=list(sessions.values()),
+        )
+
+    def _push(self, summary: Summary) -> None:
+        self._peer.write(jsonrpc.notification("session", summary))
+
+
+def _welcome(frame: Frame) -> messages.Welcome:
+    """The version is read first and alone, since a newer adapter's other fields may differ."""
+    theirs = jsonrpc.read(frame.params, messages.Hello).protocol
+    if theirs != PROTOCOL:
+        raise RpcError(
+            jsonrpc.UNSUPPORTED_PROTOCOL,
+            f"the adapter speaks protocol {theirs} and this daemon ({VERSION}) speaks {PROTOCOL}; "
+            "upgrade heeler and restart it with `heeler stop`",
+        )
+    return messages.Welcome(PROTOCOL, VERSION, os.getpid())

@@ -1,0 +1,97 @@
+"""Claims the socket. It imports little, so that all but one of fifty daemons exit quickly."""
+
+import fcntl
+import os
+import socket
+import stat
+import struct
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from supervisor import paths
+from supervisor.problem import Problem
+
+BACKLOG = 1024
+FIRST_SYSTEMD_DESCRIPTOR = 3
+
+
+class AlreadyRunning(Problem):
+    pass
+
+
+@contextmanager
+def listen(path: Path) -> Iterator[socket.socket]:
+    """A socket file that is left behind means a crash, and adapters then start a new daemon."""
+    paths.require_own(path)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with exclusive(path):
+        if os.environ.get("LISTEN_PID") == str(os.getpid()):
+            with socket.socket(fileno=FIRST_SYSTEMD_DESCRIPTOR) as inherited:
+                inherited.set_inheritable(False)
+                yield inherited
+            return
+        _remove_stale(path)
+        with socket.socket(socket.AF_UNIX) as listener:
+            umask = os.umask(0o177)
+            try:
+                listener.bind(str(path))
+            finally:
+                os.umask(umask)
+            listener.listen(BACKLOG)
+            inode = path.stat().st_ino
+            yield listener
+            if path.exists() and path.stat().st_ino == inode:
+                path.unlink()
+
+
+@contextmanager
+def exclusive(path: Path) -> Iterator[None]:
+    """The lock that a daemon holds for as long as it lives."""
+    flags = os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW
+    descriptor = os.open(lock_file(path), flags, 0o600)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise AlreadyRunning(f"a daemon is already running on {path}") from None
+        os.ftruncate(descriptor, 0)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def mark_ready(path: Path) -> None:
+    """While the lock file is empty the daemon is starting, and adapters allow it more time."""
+    with suppress(OSError):
+        lock_file(path).write_text(f"{os.getpid()}\n")
+
+
+def lock_file(path: Path) -> Path:
+    return path.with_name(f"{path.name}.lock")
+
+
+def peer_uid(connection: socket.socket) -> int:
+    if sys.platform == "linux":
+        credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        return int(struct.unpack("iII", credentials)[1])
+    # SOL_LOCAL, LOCAL_PEERCRED: a struct xucred, which starts with a version and the uid.
+    return int(struct.unpack_from("II", connection.getsockopt(0, 1, 76))[1])
+
+
+def _remove_stale(path: Path) -> None:
+    if not path.exists():
+        return
+    if not stat.S_ISSOCK(path.stat().st_mode):
+        raise Problem(f"{path} is in the way, and is not a socket")
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        try:
+            probe.connect(str(path))
+        except ConnectionRefusedError:
+            path.unlink()
+            return
+        except BlockingIOError:
+            pass
+    raise AlreadyRunning(f"something is already listening on {path}, perhaps systemd")

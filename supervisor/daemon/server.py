@@ -1,0 +1,151 @@
+"""The daemon's task tree, from start-up to a clean shutdown."""
+
+import errno
+import os
+import signal
+import socket
+from pathlib import Path
+
+import structlog
+import trio
+
+from actors import events, limits
+from actors.clock import Clock
+from actors.unstall.chain import Chain
+from supervisor.config.file import ConfigFile
+from supervisor.daemon import systemd
+from supervisor.daemon.connection import Connection
+from supervisor.daemon.listener import mark_ready, peer_uid
+from supervisor.daemon.peer import Peer
+from supervisor.daemon.services import Services, WallClock, midnight
+from supervisor.daemon.session import Session
+from supervisor.journal.writer import Journal
+from supervisor.version import VERSION
+from supervisor.wire import jsonrpc
+from supervisor.wire.messages import Detach
+
+OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS}
+ACCEPT_RETRY_SECONDS = 0.1
+DAY_SECONDS = 86400
+
+log = structlog.get_logger()
+
+
+class Daemon:
+    def __init__(self, chain: Chain, config: Path, journal: Path, clock: Clock | None = None):
+        claims, self._claims = trio.open_memory_channel[limits.Claimed | limits.Lifted](
+            limits.INBOX_SIZE
+        )
+        self.services = Services(
+            chain, ConfigFile(config), Journal(journal), clock or WallClock(), claims
+        )
+        self.sessions: dict[str, Session] = {}
+        self._stopping = trio.Event()
+
+    def shut_down(self) -> None:
+        self._stopping.set()
+
+    async def run_until_signalled(self, listener: socket.socket) -> None:
+        async with trio.open_nursery() as nursery:
+            await nursery.start(self._watch_signals)
+            async with trio.open_nursery() as running:
+                await running.start(self.run, listener)
+                mark_ready(Path(listener.getsockname()))
+            nursery.cancel_scope.cancel()
+
+    async def run(
+        self, listener: socket.socket, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+    ) -> None:
+        services = self.services
+        # Sessions save themselves as they close, so the journal has to outlive them.
+        journal_scope = trio.CancelScope(shield=True)
+        async with trio.open_nursery() as outer:
+            try:
+                await outer.start(self._run_journal, journal_scope)
+                now = services.clock.now()
+                spent = await services.journal.ask(lambda store: store.tokens_since(midnight(now)))
+                services.spending.add(now, spent)
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(limits.run, self._claims, services.clock, self._post)
+                    nursery.start_soon(self._prune_daily)
+                    nursery.start_soon(systemd.feed_watchdog)
+                    nursery.start_soon(self._accept, listener, nursery)
+                    self._announce()
+                    task_status.started()
+                    await self._stopping.wait()
+                    log.info("stopping")
+                    systemd.notify("STOPPING=1")
+                    for session in self.sessions.values():
+                        session.detach(Detach("the daemon has stopped"))
+                    nursery.cancel_scope.cancel()
+            finally:
+                journal_scope.cancel()
+
+    async def _run_journal(
+        self, scope: trio.CancelScope, task_status: trio.TaskStatus[None]
+    ) -> None:
+        with scope:
+            await self.services.journal.run(task_status)
+
+    def _announce(self) -> None:
+        log.info("ready", version=VERSION, pid=os.getpid())
+        for problem in self.services.config.problems:
+            log.warning("bad configuration", detail=problem)
+        systemd.notify("READY=1")
+        status = systemd.StatusLine()
+        self.services.watchers.append(status.update)
+
+    async def _watch_signals(self, task_status: trio.TaskStatus[None]) -> None:
+        with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+            task_status.started()
+            async for _ in signals:
+                self.shut_down()
+
+    async def _accept(self, listener: socket.socket, nursery: trio.Nursery) -> None:
+        listener.setblocking(False)
+        starved = False
+        while True:
+            await trio.lowlevel.wait_readable(listener)
+            try:
+                connection, _ = listener.accept()
+            except (BlockingIOError, ConnectionError):
+                continue
+            except OSError as error:
+                if error.errno not in OUT_OF_RESOURCES:
+                    raise
+                if not starved:
+                    log.error("can't accept connections for now", error=str(error))
+                starved = True
+                await trio.sleep(ACCEPT_RETRY_SECONDS)
+            else:
+                starved = False
+                nursery.start_soon(self.serve_connection, connection)
+
+    async def serve_connection(self, connection: socket.socket) -> None:
+        with connection:
+            try:
+                async with trio.open_nursery() as nursery:
+                    peer = Peer(connection, nursery)
+                    if (uid := peer_uid(connection)) != os.getuid():
+                        log.warning("refused another user", uid=uid)
+                        peer.fail(
+                            None, jsonrpc.RpcError(jsonrpc.REFUSED, "this is not your daemon")
+                        )
+                        return
+                    await Connection(peer, self.services, self.sessions, self.shut_down).serve()
+            except Exception:  # a bug that one connection meets must not end the others
+                log.exception("connection failed")
+
+    def _post(self, session: str, event: events.Event) -> None:
+        if session in self.sessions:
+            self.sessions[session].post(event)
+
+    async def _prune_daily(self) -> None:
+        while True:
+            await self._prune()
+            await trio.sleep(DAY_SECONDS)
+
+    async def _prune(self) -> None:
+        if days := self.services.config.daemon_settings().journal.keep_days:
+            before, attached = self.services.clock.now() - days * DAY_SECONDS, set(self.sessions)
+            await self.services.journal.ask(lambda store: store.prune(before, attached))

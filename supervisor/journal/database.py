@@ -1,0 +1,100 @@
+"""The journal's tables, and opening the file."""
+
+import os
+import sqlite3
+from pathlib import Path
+
+from supervisor.problem import Problem
+
+SCHEMA_VERSION = 1
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS sessions (
+    id TEXT PRIMARY KEY,
+    updated REAL NOT NULL,
+    summary TEXT NOT NULL,  -- JSON: actors.summary.Summary
+    state TEXT NOT NULL     -- JSON: actors.state.SessionState
+);
+CREATE TABLE IF NOT EXISTS notes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session TEXT NOT NULL,
+    at REAL NOT NULL,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    data TEXT NOT NULL      -- JSON: an object
+);
+CREATE INDEX IF NOT EXISTS sessions_by_time ON sessions (updated);
+CREATE INDEX IF NOT EXISTS notes_by_session ON notes (session, id);
+CREATE INDEX IF NOT EXISTS notes_by_kind ON notes (kind, at);
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+# Well inside an adapter's deadline, so that a locked file can't detach an agent.
+BUSY_SECONDS = 0.5
+
+
+class TooNew(Problem):
+    def __init__(self, path: Path, version: int) -> None:
+        super().__init__(
+            f"{path} was written by a newer heeler (format {version}, this one reads "
+            f"{SCHEMA_VERSION}); upgrade heeler, or move the file away"
+        )
+
+
+def refuse_newer(path: Path) -> None:
+    """Reads the header itself, since even a read-only connection makes files beside a WAL."""
+    try:
+        with path.open("rb") as file:
+            header = file.read(64)
+    except OSError:
+        return
+    version = int.from_bytes(header[60:64])
+    if header.startswith(b"SQLite format 3\0") and version > SCHEMA_VERSION:
+        raise TooNew(path, version)
+
+
+def open_to_read(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=BUSY_SECONDS)
+    try:
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > SCHEMA_VERSION:
+            raise TooNew(path, version)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def open_to_write(path: Path) -> sqlite3.Connection:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if path.exists():
+        if Path(f"{path}-wal").exists():  # a newer version may not have reached the header yet
+            open_to_read(path).close()
+    else:
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    if path.stat().st_mode & 0o077:
+        path.chmod(path.stat().st_mode & 0o700)
+    connection = sqlite3.connect(path, timeout=BUSY_SECONDS)
+    try:
+        connection.execute("PRAGMA journal_mode = WAL")
+        # A commit survives the death of the process. Only a power cut can lose the last ones.
+        connection.execute("PRAGMA synchronous = NORMAL")
+        if connection.execute("PRAGMA user_version").fetchone()[0] < SCHEMA_VERSION:
+            connection.executescript(SCHEMA)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def is_corrupt(error: Exception) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def set_aside(path: Path, stamp: str) -> Path:
+    kept = path.with_name(f"{path.name}.corrupt-{stamp}")
+    for suffix in ("", "-wal", "-shm"):
+        if (part := Path(f"{path}{suffix}")).exists():
+            part.rename(f"{kept}{suffix}")
+    return kept

@@ -1,0 +1,80 @@
+"""The journal as the daemon sees it: one thread owns the file, and tasks wait for their turn."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import trio
+
+from supervisor.journal.store import Entry, Saved, Store
+
+# Reasons are no one's critical path, so they wait this long for company.
+BATCH_SECONDS = 0.05
+# If the disk can't keep up, reasons are dropped beyond this many.
+MAX_QUEUED_ENTRIES = 20_000
+
+T = TypeVar("T")
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._store = Store(path)
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="journal")
+        self._sessions: list[Saved] = []
+        self._entries: list[Entry] = []
+        self._wanted = trio.Event()
+        self._urgent = trio.Event()
+        self._written = trio.Event()
+
+    @property
+    def problem(self) -> str:
+        return self._store.failure or self._store.repair
+
+    @property
+    def unsaved(self) -> list[Saved]:
+        return list(self._store.unsaved.values())
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        try:
+            await self.ask(Store.open)
+            task_status.started()
+            while True:
+                await self._wanted.wait()
+                with trio.move_on_after(BATCH_SECONDS):
+                    await self._urgent.wait()
+                await self._write()
+        finally:
+            with trio.CancelScope(shield=True):
+                if self._sessions or self._entries:
+                    await self._write()
+                await self.ask(Store.close)
+            self._thread.shutdown()
+
+    def record(self, entries: Iterable[Entry]) -> None:
+        if len(self._entries) < MAX_QUEUED_ENTRIES:
+            self._entries.extend(entries)
+        self._wanted.set()
+
+    def save_soon(self, saved: Saved) -> trio.Event:
+        """Returns the event of its commit. Saves that arrive together share a transaction."""
+        self._sessions.append(saved)
+        self._wanted.set()
+        self._urgent.set()
+        return self._written
+
+    async def ask(self, work: Callable[[Store], T]) -> T:
+        token, done = trio.lowlevel.current_trio_token(), trio.Event()
+        future = self._thread.submit(work, self._store)
+        future.add_done_callback(lambda _: token.run_sync_soon(done.set))
+        await done.wait()
+        return future.result()
+
+    async def _write(self) -> None:
+        sessions, entries, written = self._sessions, self._entries, self._written
+        self._sessions, self._entries = [], []
+        self._wanted, self._urgent, self._written = trio.Event(), trio.Event(), trio.Event()
+        with trio.CancelScope(shield=True):
+            await self.ask(lambda store: store.write(sessions, entries))
+        written.set()
