@@ -1,0 +1,1 @@
+"""The pi adapter, and how it is launched and installed."""

@@ -1,0 +1,100 @@
+"""Runs pi with the adapter, or installs the adapter into pi."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from itertools import pairwise, takewhile
+from pathlib import Path
+
+from supervisor.config.file import read_text
+from supervisor.config.layers import Layer
+from supervisor.hosts import bundle, json_file
+from supervisor.hosts.changes import Changes
+from supervisor.hosts.host import Host, Launch
+from supervisor.hosts.pi import replace as old_extensions
+from supervisor.hosts.pi import settings
+from supervisor.problem import Problem
+from supervisor.wire.messages import AgentFile
+
+OLDEST_NODE = (22, 19)
+ENTRY = "pi/heeler.mjs"
+# pi takes these as subcommands only in first place, and they start no session.
+SUBCOMMANDS = {"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"}
+
+
+class Pi(Host):
+    name = "pi"
+    how_to_get = "npm install -g @earendil-works/pi-coding-agent"
+
+    def executable(self) -> str:
+        path = super().executable()
+        with Path(path).open("rb") as file:
+            if re.match(rb"#!\S*env node\b", file.readline(100)):
+                _require_node()
+        return path
+
+    def launch(self, arguments: list[str]) -> Launch:
+        if arguments[:1] and arguments[0] in SUBCOMMANDS:
+            return Launch([self.executable(), *arguments], headless=False)
+        command = [self.executable(), "--extension", str(bundle.HOSTS / ENTRY), *arguments]
+        return Launch(command, headless=_is_headless(arguments))
+
+    def install(self, *, replace: bool) -> Changes:
+        changes, folder = Changes(), _adapter_folder()
+        bundle.add(changes, self.name, folder)
+        manifest = {"name": "heeler", "private": True, "pi": {"extensions": [f"./{ENTRY}"]}}
+        json_file.write(changes, folder / "package.json", manifest)
+        changes.remarks.append("Plain `pi` is supervised. In a running pi, use /reload.")
+        if replace:
+            old_extensions.disable(changes, _agent_folder(), folder)
+        return changes
+
+    def uninstall(self) -> Changes:
+        changes = Changes()
+        old_extensions.restore(changes, _agent_folder(), _adapter_folder())
+        bundle.remove(changes, _adapter_folder())
+        return changes
+
+    def installed(self) -> bool:
+        return (_adapter_folder() / ENTRY).exists()
+
+    def own_files(self) -> tuple[AgentFile, ...]:
+        path = _agent_folder() / "pi-unstall.json"
+        with contextlib.suppress(OSError, ValueError):
+            return (AgentFile("settings", str(path), read_text(path)),)
+        return ()
+
+    def read_settings(self, file: AgentFile) -> Layer:
+        return settings.read_settings(file)
+
+
+HOST = Pi()
+
+
+def _agent_folder() -> Path:
+    return Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser().absolute()
+
+
+def _adapter_folder() -> Path:
+    return _agent_folder() / "extensions" / "heeler"
+
+
+def _is_headless(arguments: list[str]) -> bool:
+    flags = list(takewhile(lambda word: word != "--", arguments))
+    mode = dict(pairwise(flags)).get("--mode")
+    if mode == "rpc":
+        return False
+    at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    return mode == "json" or "-p" in flags or "--print" in flags or not at_terminal
+
+
+def _require_node() -> None:
+    wanted = "pi needs Node {}.{} or newer".format(*OLDEST_NODE)
+    if not (node := shutil.which("node")):
+        raise Problem(f"{wanted}, and node is not on PATH")
+    version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout.strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_NODE:
+        raise Problem(f"{wanted}, but {node} is {version or 'not working'}")

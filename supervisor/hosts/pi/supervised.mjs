@@ -1,0 +1,279 @@
+// One pi session under heeler: translates pi's events into the protocol's.
+import { Session, newMemory } from "../javascript/session.mjs";
+import { shellQuote } from "../javascript/workspace.mjs";
+import { ending, history, manualSkills, textOf } from "./branch.mjs";
+import { moveCacheMarker } from "./cache.mjs";
+import { registerTodo, registerUnstall } from "./commands.mjs";
+import { unstallFiles } from "./files.mjs";
+import { orders, tokens } from "./orders.mjs";
+import { Keyboard, isHeadless, notice, painter } from "./screen.mjs";
+import { callOf, registerTools, resultOf } from "./tools.mjs";
+
+/** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
+/** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
+
+const CAN =
+  "wake see_escape see_quit tell_origin pass_message see_output call_model abort compact switch_model run_check";
+const OUTPUT_EVERY_MS = 250;
+const LIMIT_HEADER = /retry|rate-?limit|reset/i;
+
+/** @param {Pi} pi @param {Context} ctx @param {ReturnType<typeof newMemory>} [memory] From before a reload. */
+export async function supervise(pi, ctx, memory = newMemory()) {
+  const leaves = leftToOthers(pi, ctx);
+  const paint = painter(ctx);
+  /** Submitted text that has not reached the model yet. @type {{text: string, origin: string}[]} */
+  const inputs = [];
+  /** @type {import("../javascript/session.mjs").Skill[]} */
+  let catalog = [];
+  let guided = false;
+  /** @type {{text: string, origin: string} | null} */
+  let sending = null;
+  let run = newRun();
+
+  const id = ctx.sessionManager.getSessionId();
+  const file = ctx.sessionManager.getSessionFile();
+  const model = () => ({ provider: ctx.model?.provider, id: ctx.model?.id, endpoint: ctx.model?.baseUrl });
+  /** @type {Session} */
+  const session = new Session(
+    {
+      id,
+      about: {
+        name: "pi",
+        cwd: ctx.cwd,
+        can: [...CAN.split(" "), ...(ctx.hasUI ? ["ask"] : [])],
+        headless: isHeadless(ctx),
+        resume: file && `cd ${shellQuote(ctx.cwd)} && heeler run pi --session ${shellQuote(id)}`,
+        leaves,
+      },
+      now: () => ({ busy: !ctx.isIdle() && !memory.stop, model: model() }),
+      files: unstallFiles,
+      obstacle: () => {
+        if (memory.presence.dialog) return "dialog";
+        if (!ctx.isIdle() || ctx.hasPendingMessages()) return "stale";
+        return keyboard.hasDraft() ? "draft" : "";
+      },
+      send: (text, origin) => {
+        sending = { text, origin };
+        pi.sendUserMessage(text, origin === "human" ? { deliverAs: "steer" } : undefined);
+      },
+      show: () => paint(session),
+      notice: (text, level) => notice(ctx, text, level),
+      handlers: {
+        ...orders(pi, ctx),
+        abort: () => {
+          if (ctx.isIdle()) return { problem: "stale" };
+          run.interrupted = true;
+          ctx.abort();
+        },
+      },
+    },
+    Object.assign(memory, { history: history(ctx) }),
+  );
+  const keyboard = new Keyboard(ctx, session);
+  if (!leaves.includes("orientation")) {
+    registerTools(pi, session, () => catalog);
+    registerTodo(pi, session);
+  }
+  if (!leaves.includes("unstall")) registerUnstall(pi, session);
+
+  /** @param {string} text @param {string | undefined} origin */
+  const prompt = (text, origin = "agent") => {
+    // The daemon is told what the human typed, not the whole skill before it.
+    const typed = text.replace(/^<skill name="[^]*<\/skill>\s*/, "") || text;
+    const can_plan = pi.getActiveTools().includes("plan");
+    return session.prompt({
+      origin,
+      text: typed,
+      model: model(),
+      guided,
+      can_plan,
+      skills: manualSkills(text),
+    });
+  };
+
+  pi.on("input", ({ text, source }) => {
+    const ours = source === "extension" ? sending : null;
+    inputs.push({ text, origin: source === "extension" ? (ours?.origin ?? "agent") : "human" });
+    if (source !== "extension") session.input();
+    if (ours) sending = null;
+  });
+
+  pi.on("before_agent_start", async (event) => {
+    const { skills = [], contextFiles = [] } = event.systemPromptOptions;
+    catalog = skills.map((skill) => ({
+      name: skill.name,
+      path: skill.filePath,
+      hidden: skill.disableModelInvocation,
+    }));
+    guided = contextFiles.length > 0 || catalog.some((skill) => !skill.hidden);
+    const typed = event.messageType === "user";
+    run = { ...newRun(), announced: typed };
+    const content = await (typed ? prompt(event.prompt, inputs.splice(0).at(-1)?.origin) : prompt(""));
+    return content ? { message: { customType: "heeler", content, display: false } } : undefined;
+  });
+
+  pi.on("message_end", async ({ message }) => {
+    if (message.role === "assistant") {
+      const ok = message.stopReason !== "error" && message.stopReason !== "aborted";
+      session.tell("turn", { ok, tokens: tokens(message) });
+    }
+    if (message.role !== "user") return;
+    if (run.announced) {
+      run.announced = false;
+      return;
+    }
+    // Text queued during a run has no before_agent_start; this is where it reaches the model.
+    const text = textOf(message);
+    const [input] = inputs.splice(
+      Math.max(
+        0,
+        inputs.findIndex((queued) => queued.text === text),
+      ),
+      1,
+    );
+    const added = await prompt(text, input?.origin);
+    if (!added || typeof message.content === "string") return;
+    return { message: { ...message, content: [...message.content, { type: "text", text: added }] } };
+  });
+
+  // In `context`, another extension's edit to the system prompt would break the cached prefix.
+  pi.on("context_with_system", async ({ messages }) => {
+    run.headers = {};
+    run.passing = await session.passing();
+    session.tell("output");
+    if (!run.passing) return;
+    return {
+      messages: [
+        ...messages,
+        { role: "user", content: [{ type: "text", text: run.passing }], timestamp: Date.now() },
+      ],
+    };
+  });
+
+  pi.on("before_provider_request", ({ payload }) => {
+    if (run.passing) moveCacheMarker(payload, run.passing);
+  });
+
+  pi.on("after_provider_response", ({ status, headers }) => {
+    run.outputAt = Date.now();
+    if (status >= 400)
+      run.headers = Object.fromEntries(Object.entries(headers).filter(([name]) => LIMIT_HEADER.test(name)));
+  });
+
+  pi.on("message_update", () => {
+    if (Date.now() - run.outputAt < OUTPUT_EVERY_MS) return;
+    run.outputAt = Date.now();
+    session.tell("output");
+  });
+
+  pi.on("tool_call", async (event, { signal }) => {
+    const reason = await session.gate(callOf(event), signal);
+    return reason ? { block: true, reason } : undefined;
+  });
+
+  pi.on("tool_result", async (event) => {
+    // A script's inner calls never reach the model, so nothing can be appended to them.
+    if (event.parentToolCallId && session.view?.stored) return;
+    const reply = session.ask("tool_result", resultOf(event));
+    const text = session.view?.stored && (await reply)?.append;
+    return text
+      ? { content: [...event.content, { type: "text", text }], structuredContent: event.structuredContent }
+      : undefined;
+  });
+
+  pi.on("agent_end", () => {
+    Object.assign(run, { slept: false, compacted: false });
+    const ended = run;
+    setImmediate(() => (ended.slept = true));
+  });
+
+  pi.on("agent_settled", async ({ aborted }) => {
+    const { hidden, ...stop } = ending(ctx);
+    const escaped = keyboard.escapedAt >= run.startedAt;
+    // pi reports no abort when a retry is cancelled. It hides the failed reply before the backoff,
+    // as it does after an overflow; but there it compacts, or goes straight on to settle.
+    const retryCancelled = stop.reason === "error" && hidden && run.slept && !run.compacted;
+    if (aborted || stop.reason === "aborted" || retryCancelled || run.compactionCancelled) {
+      stop.reason = run.interrupted && !escaped ? "interrupted" : "aborted";
+    }
+    inputs.length = 0;
+    const open = isHeadless(ctx);
+    const told = session.stop({
+      ...stop,
+      headers: run.headers,
+      model: model(),
+      open,
+      queued: ctx.hasPendingMessages(),
+    });
+    // Anywhere else, waiting here would hide the human's next prompt.
+    if (open) await told;
+  });
+
+  // To a nudge, a compaction is like a dialog: it has to wait.
+  pi.on("session_before_compact", () => {
+    run.compacted = true;
+    if (memory.stop) session.presence({ dialog: true });
+  });
+  pi.on("session_compact_failed", ({ aborted }) => {
+    run.compactionCancelled = aborted;
+    if (aborted && memory.stop) void session.escape();
+    setImmediate(() => session.presence({ dialog: false }));
+  });
+  pi.on("session_compact", async () => {
+    const content = await session.history("compacted", {
+      ...history(ctx),
+      checklist: memory.history.checklist,
+    });
+    if (content) pi.sendMessage({ customType: "heeler", content, display: false }, { triggerTurn: false });
+    setImmediate(() => session.presence({ dialog: false }));
+  });
+  pi.on("session_tree", async () => void (await session.history("branched", history(ctx))));
+  pi.on("ui_prompt_start", () => session.presence({ dialog: true }));
+  pi.on("ui_prompt_end", () => session.presence({ dialog: false }));
+
+  await session.open();
+  return {
+    memory,
+    /** @param {boolean} leaving */
+    close: (leaving) => {
+      keyboard.close();
+      return session.close({ leaving });
+    },
+  };
+}
+
+function newRun() {
+  return {
+    startedAt: Date.now(),
+    // before_agent_start has already reported the next user message.
+    announced: false,
+    passing: "",
+    headers: {},
+    outputAt: 0,
+    // heeler asked for the abort.
+    interrupted: false,
+    // The event loop has turned since the last request ended.
+    slept: false,
+    compacted: false,
+    compactionCancelled: false,
+  };
+}
+
+/** The halves that the two extensions already do. It is why tools are registered this late.
+ * @param {Pi} pi @param {Context} ctx */
+function leftToOthers(pi, ctx) {
+  const leaves = [];
+  if (pi.getAllTools().some(({ name }) => name === "plan" || name === "task_todo")) {
+    leaves.push("orientation");
+    notice(
+      ctx,
+      "planning is left to pi-task-orientation; `heeler install pi --replace` takes it over",
+      "warning",
+    );
+  }
+  if (pi.getCommands().some(({ name, source }) => name === "unstall" && source === "extension")) {
+    leaves.push("unstall");
+    notice(ctx, "stalls are left to pi-unstall; `heeler install pi --replace` takes them over", "warning");
+  }
+  return leaves;
+}
