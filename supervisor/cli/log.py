@@ -1,0 +1,71 @@
+"""`heeler log`."""
+
+import time
+from datetime import datetime
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from supervisor.cli import sessions, show
+from supervisor.journal import reader
+from supervisor.plain import plain
+
+FOLLOW_SECONDS = 0.25
+STYLES = {"nudge": "cyan", "block": "yellow", "refused": "yellow", "hold": "bold yellow"}
+# Bookkeeping for `report`, which would drown the decisions.
+UNLISTED = ("state", "tokens")
+
+
+@click.command()
+@click.argument("session", required=False, shell_complete=sessions.complete_session)
+@click.option("-f", "--follow", is_flag=True, help="Keep printing as things happen.")
+@click.option(
+    "-n",
+    "--lines",
+    default=200,
+    show_default=True,
+    type=click.IntRange(0),
+    help="How many entries to start with.",
+)
+@sessions.json_option
+def log(session: str | None, follow: bool, lines: int, as_json: bool) -> None:
+    """Show plans, blocks, verdicts and nudges, with reasons.
+
+    With --json, each entry is one line of JSON.
+    """
+    world, console = sessions.gather(), show.console()
+    id = sessions.find(world, session)["id"] if session else None
+    names = {summary["id"]: sessions.label(summary) for summary in world.sessions}
+    last = reader.last_record(world.journal)
+    records = reader.records(world.journal, id, last=lines, without=UNLISTED)
+    if not (records or follow or as_json):
+        console.print("Nothing has been recorded yet. Start a session with `heeler run pi`.")
+    while True:
+        for record in records:
+            last = max(last, record["id"])
+            if as_json:
+                sessions.print_json(record)
+            else:
+                _print(
+                    console, record, "" if id else names.get(record["session"], record["session"])
+                )
+        if not follow:
+            return
+        time.sleep(FOLLOW_SECONDS)
+        records = reader.records(world.journal, id, after=last, without=UNLISTED)
+
+
+def _print(console: Console, record: reader.Record, name: str) -> None:
+    head = Text.assemble(
+        (datetime.fromtimestamp(record["at"]).strftime("%m-%d %H:%M:%S "), "dim"),
+        name and show.fit(name, 12) + " ",
+        (show.fit(record["kind"].replace("_", " "), 12) + " ", STYLES.get(record["kind"], "bold")),
+    )
+    body = Text(plain(record["text"]))
+    # In a pipe each line stays whole, for grep.
+    width = max(console.width - head.cell_len, 20)
+    lines = body.wrap(console, width, overflow="fold") if console.is_terminal else body.split()
+    for number, line in enumerate(lines):
+        line.rstrip()
+        console.print(Text(" " * head.cell_len) if number else head, line, sep="", soft_wrap=True)

@@ -1,0 +1,117 @@
+"""Finds sessions, in the daemon if it is running and in the journal."""
+
+import json
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from actors.summary import Summary
+from supervisor import control, paths
+from supervisor.journal import reader
+from supervisor.plain import one_line
+from supervisor.problem import Problem
+
+MAX_MATCHES_LISTED = 10
+MOST_URGENT_FIRST = (
+    *("needs_you", "gave_up", "failed_check", "unsupervised", "waiting", "working"),
+    *("abandoned", "claimed", "verified", "idle"),
+)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class World(NamedTuple):
+    # The daemon's `status` without its sessions, or None if it isn't running.
+    daemon: dict[str, Any] | None
+    journal: Path
+    sessions: list[Summary]
+    # What the user should be told, whatever they asked for.
+    problems: list[str]
+
+
+def gather(since: float = 0) -> World:
+    """The attached sessions, and the others that were active after `since`."""
+    daemon, problems = None, []
+    try:
+        with control.connect() as connection:
+            daemon = connection.call("status")
+    except control.NoDaemon:
+        pass
+    except control.NotAnswering as problem:
+        problems.append(str(problem))
+    journal = Path(daemon["journal"]) if daemon else paths.journal_file()
+    sessions = {summary["id"]: summary for summary in (daemon.pop("sessions") if daemon else ())}
+    if daemon:
+        problems += filter(None, (daemon["journal_problem"], *daemon["config_problems"]))
+    try:
+        sessions |= {s["id"]: s for s in reader.summaries(journal, since, skip=sessions)}
+    except Problem as problem:
+        problems.append(str(problem))
+    return World(daemon, journal, list(sessions.values()), problems)
+
+
+def find(world: World, name: str) -> Summary:
+    """By id, id prefix, `--name` or folder. Of those, the attached ones are meant, if any."""
+    exact = [s for s in world.sessions if s["id"] == name]
+    matches = exact or [s for s in world.sessions if name and _answers_to(s, name)]
+    matches = [s for s in matches if s["attached"]] or matches
+    if len(matches) == 1:
+        return matches[0]
+    if not matches:
+        raise Problem(f"no session is called {name!r}; `heeler status` lists them")
+    click.echo(f"heeler: {one_line(name)!r} matches {len(matches)} sessions; give an id:", err=True)
+    for s in sorted(matches, key=lambda s: -s["updated"])[:MAX_MATCHES_LISTED]:
+        click.echo("  " + one_line(f"{s['id']} {s['agent']} {s['state']} {s['cwd']}"), err=True)
+    raise click.exceptions.Exit(1)
+
+
+def label(summary: Summary) -> str:
+    folder = Path(summary["project"] or summary["cwd"]).name or summary["agent"]
+    return summary["name"] or ":".join(filter(None, (folder, summary["branch"])))
+
+
+def is_gone(summary: Summary) -> bool:
+    """It has left, and its last state says nothing about how the task ended."""
+    return not summary["attached"] and summary["state"] in ("working", "waiting", "idle")
+
+
+def urgency(summary: Summary) -> tuple[int, float]:
+    state = "idle" if is_gone(summary) else summary["state"]
+    return (*MOST_URGENT_FIRST, state).index(state), summary["since"]
+
+
+def short_ids(sessions: list[Summary]) -> dict[str, str]:
+    """The shortest prefixes that tell these apart. Time-ordered ids share their first digits."""
+    ids = sorted(summary["id"] for summary in sessions)
+    lengths = dict.fromkeys(ids, 8)
+    for a, b in pairwise(ids):
+        shared = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(a))
+        lengths[a], lengths[b] = max(lengths[a], shared + 1), max(lengths[b], shared + 1)
+    return {id: id[:length] for id, length in lengths.items()}
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value))
+
+
+def complete_session(_ctx: click.Context, _param: click.Parameter, start: str) -> list[str]:
+    try:
+        sessions = gather().sessions
+    except Problem:
+        return []
+    names = {name for s in sessions for name in (s["id"], s["name"], Path(s["cwd"]).name)}
+    # Some shells expand what completion gives them, so only plain words are offered.
+    words = (n for n in names if n and all(c.isalnum() or c in "._-" for c in n))
+    return sorted(word for word in words if word.startswith(start))
+
+
+def _answers_to(summary: Summary, name: str) -> bool:
+    names = (
+        label(summary),
+        summary["branch"],
+        Path(summary["cwd"]).name,
+        Path(summary["project"]).name,
+    )
+    return summary["id"].startswith(name) or name in names

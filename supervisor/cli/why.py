@@ -1,0 +1,49 @@
+"""`heeler why`."""
+
+import time
+
+import click
+from rich.table import Table
+from rich.text import Text
+
+from supervisor.cli import sessions, show
+from supervisor.durations import show_duration
+from supervisor.plain import one_line, plain
+
+
+@click.command()
+@click.argument("session", shell_complete=sessions.complete_session)
+@sessions.json_option
+def why(session: str, as_json: bool) -> None:
+    """Explain a session's last decision and what happens next.
+
+    SESSION is the start of its id, its --name, or its folder's name.
+    """
+    summary = sessions.find(sessions.gather(), session)
+    if as_json:
+        sessions.print_json(summary)
+        return
+    following = summary["next"]
+    if not summary["attached"]:
+        resume = f" Open it again with: {summary['resume']}" if summary["resume"] else ""
+        following = f"Nothing: the agent is not attached.{resume}"
+    cause = f" ({summary['cause']})" if summary["cause"] else ""
+    rows = {
+        "Session": one_line(f"{summary['id']} ({summary['agent']}, {sessions.label(summary)})"),
+        "State": f"{show.state(summary)}, for {show_duration(time.time() - summary['since'])}",
+        "Decision": summary["decision"] or "None yet: the agent has not stopped.",
+        "Verdict": summary["reason"] and f"{summary['verdict']}{cause}: {summary['reason']}",
+        "Last words": summary["last_words"],
+        "Plan": summary["detail"] if summary["need"] == "approval" else "",
+        "List": "\n".join(show.todo_lines(summary)),
+        "Nudges": f"{summary['nudges']} since the last prompt",
+        "Judge": summary["judge"],
+        "Next": following,
+    }
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for heading, text in rows.items():
+        if text:
+            table.add_row(heading, Text(plain(text)))
+    show.console().print(table)

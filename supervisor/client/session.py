@@ -1,0 +1,301 @@
+"""One supervised conversation. No method raises or waits for long because of the daemon."""
+
+import json
+import os
+import threading
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from msgspec.structs import replace
+
+from actors import events
+from actors.agent import Agent, Can, Model
+from actors.effects import Notice, Reply, Send, View
+from actors.events import Message, Origin, Skill, Snapshot, ToolKind
+from actors.jobs import RunCheck
+from supervisor.client import text as texts
+from supervisor.client import workspace
+from supervisor.client.attachment import Attachment
+from supervisor.wire import PROTOCOL, messages
+from supervisor.wire.jsonrpc import RpcError
+
+HOSTS = Path(__file__).parent.parent / "hosts"
+# The name, description and JSON Schema of heeler's two tools, to offer to the model.
+TOOLS: dict[str, dict[str, Any]] = json.loads((HOSTS / "tools.json").read_bytes())
+DETACHED: dict[str, str] = json.loads((HOSTS / "detached.json").read_bytes())
+KINDS: dict[str, ToolKind] = {"plan": "plan", "task_todo": "todo"}
+METHODS = {event: method for method, event in messages.EVENTS.items()}
+STARTED = time.time()
+
+MAX_PROMPT_CHARS = 4000
+MAX_TEXT_CHARS = 16_000
+MAX_TAIL_MESSAGES, MAX_TAIL_CHARS = 40, 6000
+
+
+class Prompted(NamedTuple):
+    """A prompt from heeler: a nudge, or the human's `heeler reply`. Pass both to `prompt`."""
+
+    text: str
+    origin: Origin
+
+
+class Session:
+    def __init__(
+        self,
+        id: str,
+        agent: Agent,
+        *,
+        model: Model | None = None,
+        wake: Callable[[Prompted], None] | None = None,
+        complete: Callable[[str, str], str] | None = None,
+        notice: Callable[[str], None] = lambda text: None,
+        socket: Path | None = None,
+    ) -> None:
+        """The callbacks are called on other threads, and `wake` and `notice` must not block.
+
+        `wake` starts a run in an idle agent. `complete(system, text)` asks the agent's model.
+        """
+        can = {
+            Can.RUN_CHECK,
+            *([Can.WAKE] if wake else ()),
+            *([Can.CALL_MODEL] if complete else ()),
+        }
+        self.id = id
+        self.agent = workspace.located(replace(agent, can=agent.can | can))
+        self.model = model or Model()
+        self._wake, self._complete, self._notice = wake, complete, notice
+        self._view: View | None = None
+        # What a restarted daemon has to be told. The lock is never held across a request.
+        self._lock = threading.RLock()
+        self._memory = Snapshot()
+        self._approval = "next" if os.environ.get("HEELER_APPROVAL") == "ask" else "none"
+        self._has_open_todos = False
+        self._missed = self._reported = 0
+        # Collects the prompt that answers an open stop; None while no stop is open.
+        self._answers: list[Prompted] | None = None
+        self._attachment = Attachment(_Owner(self), socket)
+
+    def __enter__(self) -> Self:
+        self.open()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def open(self) -> None:
+        """Attach, starting a daemon if none is running."""
+        self._attachment.open()
+
+    def close(self) -> None:
+        if link := self._attachment.link:
+            link.call("leave", {}, messages.Empty)
+        self._attachment.close()
+
+    @property
+    def attached(self) -> bool:
+        return self._attachment.link is not None
+
+    @property
+    def passing(self) -> str:
+        """With `Can.PASS_MESSAGE`: put this last in the next request, and don't store it."""
+        return self._view.passing if self._view else ""
+
+    def prompt(self, text: str, origin: Origin = "human", **facts: Any) -> str:
+        """Returns text to add to the history after the prompt. `facts` are `Prompt`'s fields."""
+        text = text[:MAX_PROMPT_CHARS]
+        self._remember(stop=None, busy=True)
+        if origin == "human":
+            self._attachment.retry_if_refused()
+        reply = self.report(events.Prompt(origin, text, self.model, **facts))
+        if origin == "human":
+            self._remember(request=text, nudges=0, braked=False)
+            if reply is None:
+                self._remember(prompted=True)
+                if self._approval == "next" and not self._has_open_todos:
+                    self._approval = "now"
+        return reply.append if reply else ""
+
+    def turn(self, *, ok: bool = True, tokens: int = 0) -> None:
+        """A request to the model has ended."""
+        self.report(events.Turn(ok, tokens))
+
+    def blocks(self, tool: str, arguments: object, kind: ToolKind = "other") -> str:
+        """Why the tool may not run, to give the model as its result; "" if it may."""
+        call = texts.tool_call(tool, arguments, KINDS.get(tool, kind))
+        if reply := self.report(call):
+            return reply.block
+        locked = self._approval == "now" and call.kind not in ("plan", "lookup")
+        return DETACHED["locked"] if locked else ""
+
+    def ran(
+        self,
+        tool: str,
+        arguments: object,
+        result: str,
+        *,
+        ok: bool = True,
+        kind: ToolKind = "other",
+    ) -> str:
+        """Returns text to add to the tool's result."""
+        call = texts.tool_call(tool, arguments, KINDS.get(tool, kind))
+        reply = self.report(events.ToolResult(call, ok, texts.digest(result)))
+        return reply.append if reply else ""
+
+    def use(
+        self,
+        tool: str,
+        arguments: object,
+        skills: Sequence[Skill] = (),
+        room: int = 0,
+    ) -> Reply:
+        """Run `plan` or `task_todo`. The reply's `text` is the result; `refused` marks an error."""
+        use = events.ToolUse(
+            "plan" if tool == "plan" else "task_todo", texts.bounded(arguments), tuple(skills), room
+        )
+        reply = self.report(use, held=True)
+        if reply and reply.read:
+            use = replace(use, skills=workspace.with_texts(use.skills, reply.read))
+            reply = self.report(use, held=True)
+        if reply and reply.text:
+            return reply
+        self._miss()
+        if tool == "plan" and self._approval != "none":
+            self._approval = "now"
+        locked = self._approval == "now"
+        return Reply(text=DETACHED["locked" if locked else "carry_on"], refused=locked)
+
+    def stop(
+        self,
+        text: str = "",
+        reason: str = "stop",
+        *,
+        error: str = "",
+        tail: Sequence[Message] = (),
+        open: bool = True,
+        **facts: Any,
+    ) -> Prompted | None:
+        """The run has ended. Returns the prompt to go on with, if `open` and there is one.
+
+        A headless agent waits here for the judge and for limits; others get those by `wake`.
+        `facts` are `Stop`'s other fields.
+        """
+        stop = events.Stop(
+            id=str(uuid.uuid4()),
+            reason=reason,
+            text=text[-MAX_TEXT_CHARS:],
+            error=error[:MAX_PROMPT_CHARS],
+            tail=tuple(
+                Message(m.role, m.text[-MAX_TAIL_CHARS:]) for m in tail[-MAX_TAIL_MESSAGES:]
+            ),
+            model=self.model,
+            at=time.time(),
+            **facts,
+        )
+        answers: list[Prompted] = []
+        with self._lock:
+            self._remember(stop=stop, busy=False, braked=reason == "aborted" or self._memory.braked)
+            self._answers = answers if open else None
+        self.report(replace(stop, open=open), held=open)
+        with self._lock:
+            self._answers = None
+        return answers[0] if answers else None
+
+    def report(self, event: events.Event, *, held: bool = False) -> Reply | None:
+        """Send any event of the protocol. None if the daemon didn't answer."""
+        if isinstance(event, events.Input):
+            self._remember(stop=None)
+        elif isinstance(event, events.Escape) and self._memory.stop:
+            self._remember(braked=True)
+        elif isinstance(event, events.Presence):
+            self._remember(presence=event)
+        reply = None
+        if link := self._attachment.link:
+            try:
+                patient = link.answers_pings if held else lambda: False
+                reply = link.call(METHODS[type(event)], texts.repaired(event), Reply, patient)
+            except RpcError as error:
+                self._notice(f"an event was refused: {error}")
+        if reply is None and not (link and held):
+            self._miss()
+        return reply
+
+    def _miss(self) -> None:
+        with self._lock:
+            self._missed += 1
+
+    def _remember(self, **changes: Any) -> None:
+        with self._lock:
+            self._memory = replace(self._memory, **changes)
+
+    def _send(self, order: Send) -> messages.Done:
+        with self._lock:
+            memory, prompted = self._memory, Prompted(order.text, order.origin)
+            current = memory.stop and memory.stop.id == order.stop and not memory.braked
+            if order.origin == "heeler" and not current:
+                return messages.Done("stale")
+            if self._answers is not None:
+                self._answers.append(prompted)
+            elif self._wake:
+                self._wake(prompted)
+            else:
+                return messages.Done("the agent can't be woken")
+            self._remember(stop=None, nudges=memory.nudges + (order.origin == "heeler"))
+        return messages.Done()
+
+
+class _Owner:
+    """The side of a `Session` that faces the daemon, kept out of its public methods."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def describe(self) -> Any:
+        session = self._session
+        with session._lock:
+            session._reported = session._missed
+            snapshot = replace(
+                session._memory,
+                model=session.model,
+                missed=session._missed > 0,
+                locked=session._approval == "now",
+            )
+        options = {name: value for name, value in os.environ.items() if name.startswith("HEELER_")}
+        attach = messages.Attach(
+            PROTOCOL, session.id, session.agent, snapshot, (), options, STARTED
+        )
+        return texts.repaired(attach)
+
+    def confirm(self) -> bool:
+        session = self._session
+        with session._lock:
+            session._remember(again=True)
+            if current := session._missed == session._reported:
+                session._missed = session._reported = 0
+                session._remember(prompted=False)
+        return current
+
+    def detached(self, reason: str) -> None:
+        self._session._view = None
+        self._session._notice(f"detached ({reason}); running unsupervised")
+
+    def handle(self, message: object, cancelled: threading.Event) -> object:
+        session = self._session
+        match message:
+            case View():
+                session._view = message
+                session._has_open_todos = any(todo.open for todo in message.todos)
+                if session.attached or session._missed == session._reported:
+                    session._approval = message.approval
+                    session._remember(braked=message.braked)
+            case Notice(text):
+                session._notice(text)
+            case Send():
+                return session._send(message)
+            case RunCheck():
+                return workspace.run_check(message, session.agent.cwd, cancelled)
+            case messages.Complete(system, text) if session._complete:
+                return {"text": texts.repaired(session._complete(system, text)[-MAX_TEXT_CHARS:])}
+        return None

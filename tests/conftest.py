@@ -1,0 +1,40 @@
+import pytest
+
+from tests.harness.home import Home
+from tests.harness.model import Model
+from tests.harness.pi import Pi
+from tests.harness.terminal import Terminal
+
+
+@pytest.fixture
+def home():
+    home = Home()
+    yield home
+    story = home.daemon_log()
+    home.close()
+    print(story)  # pytest shows it if the test failed
+
+
+@pytest.fixture
+def model():
+    model = Model()
+    yield model
+    model.close()
+
+
+@pytest.fixture
+def open_terminal(home):
+    terminals = []
+
+    def open_terminal(*command, **size):
+        terminals.append(Terminal(home, *command, **size))
+        return terminals[-1]
+
+    yield open_terminal
+    for terminal in terminals:
+        terminal.close()
+
+
+@pytest.fixture
+def pi(home, model, open_terminal):
+    return Pi(home, model, open_terminal)

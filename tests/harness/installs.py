@@ -1,0 +1,73 @@
+"""Installs Node and the real agents into a cache. Run as a script, it prints Node's folder."""
+
+import fcntl
+import functools
+import os
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heeler-tests"
+OLDEST_NODE = (22, 19)
+PACKAGES = {"pi": "@earendil-works/pi-coding-agent@1.10.0"}
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def require(program):
+    return shutil.which(program) or unavailable(f"{program} is not installed")
+
+
+@functools.cache
+def node_folder():
+    if node := shutil.which("node"):
+        version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_NODE:
+            return Path(node).parent
+    with _installing("node") as (folder, needed):
+        if needed:
+            micromamba = shutil.which("micromamba") or unavailable("no Node 22.19+, no micromamba")
+            _run(
+                [micromamba, "create", "-y", "-p", folder, "-c", "conda-forge", "nodejs>=22.19,<25"]
+            )
+    return folder / "bin"
+
+
+@functools.cache
+def agent_folder(agent):
+    """The folder that holds the agent's command."""
+    package = PACKAGES[agent]
+    path = f"{node_folder()}{os.pathsep}{os.environ['PATH']}"
+    with _installing(f"{agent}-{package.rpartition('@')[2]}") as (folder, needed):
+        if needed:
+            _run(["npm", "install", "--prefix", folder, package], env=os.environ | {"PATH": path})
+    return folder / "node_modules" / ".bin"
+
+
+@contextmanager
+def _installing(name):
+    CACHE.mkdir(parents=True, exist_ok=True)
+    folder, done = CACHE / name, CACHE / f"{name}.done"
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not done.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+        yield folder, not done.exists()
+        done.touch()
+
+
+def _run(command, **options):
+    try:
+        subprocess.run(command, check=True, capture_output=True, text=True, **options)
+    except (OSError, subprocess.CalledProcessError) as error:
+        unavailable(f"{command[0]} failed: {getattr(error, 'stderr', None) or error}"[-600:])
+
+
+if __name__ == "__main__":
+    print(node_folder())

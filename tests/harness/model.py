@@ -1,0 +1,140 @@
+"""A scripted model on loopback, which records what it is asked."""
+
+import contextlib
+import json
+import select
+import threading
+from collections import deque
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.harness.dialects import DIALECTS
+from tests.harness.steps import fail, say
+from tests.harness.waiting import wait_until
+
+JUDGE_MARK = "The record of the run"
+
+
+class Request:
+    def __init__(self, path, headers, body):
+        self.path, self.headers, self.body = path, headers, body
+        self.messages = body.get("messages") or body.get("input") or []
+        self.texts = [text_of(message) for message in self.messages]
+        self.text = "\n".join(self.texts)
+        self.tools = [tool.get("function", tool).get("name") for tool in body.get("tools") or ()]
+
+    def __repr__(self):
+        return f"<request ending {self.texts[-3:]!r}>"
+
+
+def text_of(value):
+    if isinstance(value, dict):
+        return text_of([value.get(key) for key in ("content", "text", "output")])
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(text_of, value)))
+    return value if isinstance(value, str) else ""
+
+
+class Model:
+    """Three queues: the conversation, the judge, and asides (no tools: titles and summaries)."""
+
+    def __init__(self):
+        self.requests, self.judged, self.asides = [], [], []
+        self._steps, self._verdicts, self._aside_steps = deque(), deque(), deque()
+        self._closed = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"{self.origin}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def script(self, *steps):
+        """A step may be a function, which gets the request and returns a step."""
+        self._steps.extend(steps)
+
+    def judge(self, *steps):
+        """Beyond these, the judge is down."""
+        self._verdicts.extend(steps)
+
+    def aside(self, *steps):
+        self._aside_steps.extend(steps)
+
+    def wait_for(self, count):
+        wait_until(lambda: len(self.requests) >= count, lambda: self.requests)
+        return self.requests[count - 1]
+
+    def close(self):
+        self._closed.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def answer(self, request):
+        if request.texts and JUDGE_MARK in request.texts[-1]:
+            log, steps, otherwise = self.judged, self._verdicts, fail(400, "the judge is down")
+        elif request.tools:
+            log, steps, otherwise = self.requests, self._steps, say("The script has ended. Go on?")
+        else:
+            log, steps, otherwise = self.asides, self._aside_steps, say("A summary.")
+        step = steps.popleft() if steps else otherwise
+        log.append(request)
+        return step(request) if callable(step) else step
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):
+            super().handle()
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        path = self.path.partition("?")[0]
+        dialect = next((d for end, d in DIALECTS.items() if path.endswith(end)), None)
+        if dialect is None:
+            return self._send(404, "application/json", "{}")
+        request = Request(path, {k.lower(): v for k, v in self.headers.items()}, json.loads(body))
+        step = self.server.model.answer(request)
+        step.arrived.set()
+        if step.held and not self._wait_for_release(step):
+            self.close_connection = True
+            return None
+        if step.error:
+            error = json.dumps({"type": "error", "error": step.error})
+            return self._send(step.status, "application/json", error, step.headers)
+        whole, events = dialect(step, request.body.get("model"))
+        if request.body.get("stream"):
+            return self._send(200, "text/event-stream", "".join(map(_event, events)))
+        return self._send(200, "application/json", json.dumps(whole))
+
+    def _wait_for_release(self, step):
+        while not step.release.is_set():
+            if (
+                select.select([self.connection], [], [], 0.01)[0]
+                or self.server.model._closed.is_set()
+            ):
+                step.hung_up.set()
+                return False
+        return True
+
+    def _send(self, status, kind, text, headers=None):
+        data = text.encode()
+        self.send_response(status)
+        for name, value in {
+            "content-type": kind,
+            "content-length": len(data),
+            **(headers or {}),
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+def _event(event):
+    if isinstance(event, str):
+        return f"data: {event}\n\n"
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"

@@ -1,0 +1,114 @@
+"""The real pi in a throwaway home, talking to the scripted model."""
+
+import json
+import subprocess
+import threading
+
+from tests.harness import installs
+from tests.harness.home import HEELER, finish
+from tests.harness.waiting import wait_until
+
+
+class Pi:
+    def __init__(self, home, model, open_terminal=None):
+        self.home, self._open_terminal = home, open_terminal
+        home.add_to_path(installs.agent_folder("pi"), installs.node_folder())
+        # Node's compile cache halves pi's start-up, and holds nothing of the user's.
+        home.env |= {"PI_OFFLINE": "1", "NODE_COMPILE_CACHE": str(installs.CACHE / "compiled")}
+        openai = {"baseUrl": model.url, "api": "openai-completions", "apiKey": "dummy"}
+        anthropic = {"baseUrl": model.origin, "api": "anthropic-messages", "apiKey": "dummy"}
+        providers = {
+            "mock": openai | {"models": [{"id": "m1"}]},
+            "spare": openai | {"models": [{"id": "m2"}]},
+            "claude": anthropic | {"models": [{"id": "c1"}]},
+        }
+        home.write(".pi/agent/models.json", {"providers": providers})
+        self.settings()
+
+    def settings(self, **settings):
+        defaults = {"defaultProvider": "mock", "defaultModel": "m1", "retry": {"enabled": False}}
+        return self.home.write(".pi/agent/settings.json", defaults | settings)
+
+    def skill(self, name, body, extra=""):
+        text = f"---\nname: {name}\ndescription: About {name}\n{extra}---\n{body}\n"
+        return self.home.write(f".pi/agent/skills/{name}/SKILL.md", text)
+
+    def start(self, *arguments, options=(), **popen):
+        return self.home.start(HEELER, "run", *options, "pi", *arguments, **popen)
+
+    def print(self, *arguments, **options):
+        return finish(self.start("-p", *arguments or ["go"], **options))
+
+    def rpc(self, *arguments, **options):
+        rpc = Rpc(self.start("--mode", "rpc", *arguments, stdin=subprocess.PIPE, **options))
+        rpc.ask("get_state")
+        return rpc
+
+    def tui(self, *arguments, options=()):
+        terminal = self._open_terminal(HEELER, "run", *options, "pi", *arguments)
+        terminal.wait_for("♻")
+        return terminal
+
+    def session_files(self):
+        return sorted((self.home.path / ".pi/agent/sessions").glob("*/*.jsonl"))
+
+    def entries(self):
+        return [json.loads(line) for line in self.session_files()[-1].read_text().splitlines()]
+
+
+class Rpc:
+    def __init__(self, process):
+        self.process, self.events = process, []
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def send(self, type, **fields):
+        self.process.stdin.write(json.dumps({"type": type, **fields}) + "\n")
+        self.process.stdin.flush()
+
+    def ask(self, type, **fields):
+        id = f"request-{len(self.events)}"
+        self.send(type, id=id, **fields)
+        response = self.wait_for(id=id)
+        assert response["success"], response
+        return response.get("data")
+
+    def prompt(self, message):
+        """Submit a prompt, and wait for the run to settle."""
+        before = len(self.having(type="agent_settled"))
+        self.ask("prompt", message=message)
+        self.wait_for(before + 1, type="agent_settled")
+
+    def command(self, line):
+        """Run a slash command, and return the notice it shows."""
+        before = len(self.notices)
+        self.ask("prompt", message=line)
+        return wait_until(lambda: self.notices[before:])[0]
+
+    def having(self, **fields):
+        return [event for event in list(self.events) if fields.items() <= event.items()]
+
+    def wait_for(self, count=1, **fields):
+        return wait_until(lambda: self.having(**fields)[count - 1 :], lambda: self.events[-5:])[0]
+
+    @property
+    def notices(self):
+        return [event["message"] for event in self.having(method="notify")]
+
+    @property
+    def footer(self):
+        shown = self.having(method="setStatus", statusKey="heeler")
+        return shown[-1].get("statusText") if shown else None
+
+    def wait_for_footer(self, text):
+        wait_until(lambda: self.footer == text, lambda: (self.footer, self.notices))
+
+    def quit(self):
+        self.process.stdin.close()
+        return self.process.wait(60)
+
+    def _read(self):
+        try:
+            for line in self.process.stdout:
+                self.events.append(json.loads(line))
+        except ValueError:  # the pipe was closed as the test ended
+            pass
