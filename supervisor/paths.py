@@ -63,5 +63,7 @@ def require_own(socket: Path) -> None:
 
 def executable() -> str:
     """The `heeler` command of this installation. `python -m` could import a project's folders."""
+    if chosen := os.environ.get("HEELER_COMMAND"):
+        return chosen
     beside_python = Path(sys.executable).with_name("heeler")
     return str(beside_python if beside_python.exists() else Path(sys.argv[0]).absolute())

@@ -27,6 +27,7 @@ COMMANDS = {
     },
 }
 MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
+MODULES["adapter"] = "adapter"  # for agents, so it is under no heading
 
 EXAMPLES = """\b
 Examples:

@@ -41,6 +41,10 @@ class Host(ABC):
     @abstractmethod
     def installed(self) -> bool: ...
 
+    def adapter(self, arguments: list[str]) -> int:
+        """Be the adapter's process, for an agent that starts one. Returns the exit code."""
+        raise Problem(f"{self.name}'s adapter runs inside {self.name}")
+
     def own_files(self) -> tuple[AgentFile, ...]:
         """What this agent's adapter would send in `configure`."""
         return ()

@@ -1,5 +1,6 @@
 """JSON-RPC 2.0, one UTF-8 object per line."""
 
+import re
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -78,6 +79,7 @@ class Lines:
 
 _frames = msgspec.json.Decoder(Frame)
 _encoder = msgspec.json.Encoder()
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(?P<lone>\\ud[89a-f]\w\w)", re.IGNORECASE)
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
@@ -93,6 +95,12 @@ def read_frame(line: bytes | None) -> Frame:
     if frame.method is None and not frame.result and frame.error is None:
         raise RpcError(INVALID_REQUEST, "there is no method, result or error", frame.id)
     return frame
+
+
+def repair(line: bytes) -> bytes:
+    """For a peer that can't be refused, such as an agent: replace what is not valid Unicode."""
+    text = line.decode(errors="replace")
+    return _ESCAPES.sub(lambda match: "\ufffd" if match["lone"] else match[0], text).encode()
 
 
 def read(raw: Raw, shape: type[T]) -> T:

@@ -13,7 +13,12 @@ import pytest
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heeler-tests"
 OLDEST_NODE = (22, 19)
-PACKAGES = {"pi": "@earendil-works/pi-coding-agent@1.10.0"}
+PACKAGES = {
+    "pi": "@earendil-works/pi-coding-agent@1.10.0",
+    "claude": "@anthropic-ai/claude-code@2.1.358",
+    "codex": "@openai/codex@0.177.3",
+    "opencode": "opencode-ai@1.19.5",
+}
 
 
 def unavailable(reason):

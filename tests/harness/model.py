@@ -1,6 +1,7 @@
 """A scripted model on loopback, which records what it is asked."""
 
 import contextlib
+import dataclasses
 import json
 import select
 import threading
@@ -40,6 +41,7 @@ class Model:
     def __init__(self):
         self.requests, self.judged, self.asides = [], [], []
         self._steps, self._verdicts, self._aside_steps = deque(), deque(), deque()
+        self.translate = lambda name, arguments: (name, arguments)
         self._closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -76,7 +78,8 @@ class Model:
             log, steps, otherwise = self.asides, self._aside_steps, say("A summary.")
         step = steps.popleft() if steps else otherwise
         log.append(request)
-        return step(request) if callable(step) else step
+        step = step(request) if callable(step) else step
+        return dataclasses.replace(step, calls=[self.translate(*call) for call in step.calls])
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -5,13 +5,16 @@ import subprocess
 import threading
 
 from tests.harness import installs
+from tests.harness.driver import Driver
 from tests.harness.home import HEELER, finish
 from tests.harness.waiting import wait_until
 
 
-class Pi:
+class Pi(Driver):
+    name = "pi"
+
     def __init__(self, home, model, open_terminal=None):
-        self.home, self._open_terminal = home, open_terminal
+        super().__init__(home, model, open_terminal)
         home.add_to_path(installs.agent_folder("pi"), installs.node_folder())
         # Node's compile cache halves pi's start-up, and holds nothing of the user's.
         home.env |= {"PI_OFFLINE": "1", "NODE_COMPILE_CACHE": str(installs.CACHE / "compiled")}
@@ -33,6 +36,14 @@ class Pi:
         text = f"---\nname: {name}\ndescription: About {name}\n{extra}---\n{body}\n"
         return self.home.write(f".pi/agent/skills/{name}/SKILL.md", text)
 
+    def headless_arguments(self, prompt, resume):
+        return ["-p", *["--continue"] * resume, prompt]
+
+    def start_afresh(self, terminal):
+        terminal.wait_for("⏸")
+        terminal.submit("/new")
+        terminal.wait_for("New session")
+
     def start(self, *arguments, options=(), **popen):
         return self.home.start(HEELER, "run", *options, "pi", *arguments, **popen)
 
@@ -45,7 +56,7 @@ class Pi:
         return rpc
 
     def tui(self, *arguments, options=()):
-        terminal = self._open_terminal(HEELER, "run", *options, "pi", *arguments)
+        terminal = self.open_terminal(HEELER, "run", *options, "pi", *arguments)
         terminal.wait_for("♻")
         return terminal
 
