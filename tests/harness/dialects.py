@@ -55,5 +55,32 @@ def anthropic(step, model):
     return body, [*events, {"type": "message_stop"}]
 
 
+def responses(step, model):
+    """A call named `namespace.tool` is in a namespace; one with text for arguments is freeform."""
+    items = []
+    if step.text:
+        content = [{"type": "output_text", "text": step.text}]
+        items.append({"type": "message", "role": "assistant", "content": content})
+    for name, arguments in step.calls:
+        namespace, _, name = name.rpartition(".")
+        item = {"call_id": f"call_{next(ids)}", "name": name}
+        if isinstance(arguments, str):
+            item |= {"type": "custom_tool_call", "input": arguments}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(arguments)}
+        items.append(item | ({"namespace": namespace} if namespace else {}))
+    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
+    usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
+    head = {"id": f"resp_{next(ids)}", "model": model}
+    body = head | {"status": "completed", "output": items, "usage": usage}
+    if step.truncated:
+        body |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    return body, [
+        {"type": "response.created", "response": head},
+        *({"type": "response.output_item.done", "item": item} for item in items),
+        {"type": f"response.{body['status']}", "response": body},
+    ]
+
+
 # By the end of the request's path.
-DIALECTS = {"/chat/completions": openai, "/messages": anthropic}
+DIALECTS = {"/chat/completions": openai, "/messages": anthropic, "/responses": responses}

@@ -21,10 +21,19 @@ class Request:
         self.messages = body.get("messages") or body.get("input") or []
         self.texts = [text_of(message) for message in self.messages]
         self.text = "\n".join(self.texts)
-        self.tools = [tool.get("function", tool).get("name") for tool in body.get("tools") or ()]
+        # The Responses API may also carry tools in the input.
+        self.tools = [name for part in (body, *self.messages) for name in tools_in(part)]
 
     def __repr__(self):
         return f"<request ending {self.texts[-3:]!r}>"
+
+
+def tools_in(part):
+    for tool in part.get("tools") or ():
+        if tool.get("type") == "namespace":
+            yield from (f"{tool['name']}.{name}" for name in tools_in(tool))
+        else:
+            yield tool.get("function", tool).get("name")
 
 
 def text_of(value):
