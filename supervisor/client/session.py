@@ -19,6 +19,7 @@ from actors.jobs import RunCheck
 from supervisor.client import text as texts
 from supervisor.client import workspace
 from supervisor.client.attachment import Attachment
+from supervisor.client.link import Handler
 from supervisor.wire import PROTOCOL, messages
 from supervisor.wire.jsonrpc import RpcError
 
@@ -52,11 +53,13 @@ class Session:
         wake: Callable[[Prompted], None] | None = None,
         complete: Callable[[str, str], str] | None = None,
         notice: Callable[[str], None] = lambda text: None,
+        handle: Handler = lambda message, cancelled: None,
         socket: Path | None = None,
     ) -> None:
         """The callbacks are called on other threads, and `wake` and `notice` must not block.
 
         `wake` starts a run in an idle agent. `complete(system, text)` asks the agent's model.
+        `handle` gets each `View`, and the orders for whatever else `agent.can` declares.
         """
         can = {
             Can.RUN_CHECK,
@@ -67,6 +70,7 @@ class Session:
         self.agent = workspace.located(replace(agent, can=agent.can | can))
         self.model = model or Model()
         self._wake, self._complete, self._notice = wake, complete, notice
+        self._handle = handle
         self._view: View | None = None
         # What a restarted daemon has to be told. The lock is never held across a request.
         self._lock = threading.RLock()
@@ -298,4 +302,4 @@ class _Owner:
                 return workspace.run_check(message, session.agent.cwd, cancelled)
             case messages.Complete(system, text) if session._complete:
                 return {"text": texts.repaired(session._complete(system, text)[-MAX_TEXT_CHARS:])}
-        return None
+        return session._handle(message, cancelled)
