@@ -51,6 +51,7 @@ class Model:
         self.requests, self.judged, self.asides = [], [], []
         self._steps, self._verdicts, self._aside_steps = deque(), deque(), deque()
         self.translate = lambda name, arguments: (name, arguments)
+        self.is_aside = lambda request: not request.tools
         self._closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -81,7 +82,7 @@ class Model:
     def answer(self, request):
         if request.texts and JUDGE_MARK in request.texts[-1]:
             log, steps, otherwise = self.judged, self._verdicts, fail(400, "the judge is down")
-        elif request.tools:
+        elif not self.is_aside(request):
             log, steps, otherwise = self.requests, self._steps, say("The script has ended. Go on?")
         else:
             log, steps, otherwise = self.asides, self._aside_steps, say("A summary.")
