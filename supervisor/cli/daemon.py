@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from supervisor import control, paths
+from supervisor import control, paths, service
 from supervisor.daemon import listener
 from supervisor.problem import Problem
 
@@ -21,12 +21,20 @@ POLL_SECONDS = 0.02
 @click.option(
     "--background",
     is_flag=True,
-    help="As adapters start it: log to a file, and exit quietly if a daemon is running.",
+    help="As adapters start it: log to a file; defer to a running daemon or to systemd.",
 )
 def serve(background: bool) -> None:
     """Run the daemon in the foreground."""
+    path = paths.socket_file()
+    if background:
+        if service.manages(path):
+            service.listen(path)
+            return
+        # The agent may run in a unit of its own, which this daemon must not speak for.
+        for variable in ("NOTIFY_SOCKET", "WATCHDOG_USEC"):
+            os.environ.pop(variable, None)
     try:
-        with listener.listen(paths.socket_file()) as socket:
+        with listener.listen(path) as socket:
             if background:
                 _log_to(paths.log_file())
             # Imported only now, so that a daemon that loses the race costs little.
@@ -47,7 +55,14 @@ def stop() -> None:
 
 def stop_daemon() -> bool:
     """Returns whether one was running. With its socket gone, running agents start no other."""
-    path, running = paths.socket_file(), True
+    path = paths.socket_file()
+    # systemd goes first, as a connection to its socket would start a daemon.
+    stopped_unit = service.manages(path) and service.stop()
+    return _shut_down(path) or stopped_unit
+
+
+def _shut_down(path: Path) -> bool:
+    running = True
     try:
         with control.connect() as connection:
             connection.call("shutdown")

@@ -22,6 +22,7 @@ COMMANDS = {
     "Look after the daemon": {
         "serve": "daemon",
         "stop": "daemon",
+        "service": "service",
         "config": "config",
         "schema": "config",
     },

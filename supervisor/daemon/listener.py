@@ -24,14 +24,16 @@ class AlreadyRunning(Problem):
 @contextmanager
 def listen(path: Path) -> Iterator[socket.socket]:
     """A socket file that is left behind means a crash, and adapters then start a new daemon."""
+    if os.environ.get("LISTEN_PID") == str(os.getpid()):
+        with socket.socket(fileno=FIRST_SYSTEMD_DESCRIPTOR) as inherited:
+            inherited.set_inheritable(False)
+            # The socket unit chooses the path, whatever this environment would.
+            with exclusive(Path(inherited.getsockname())):
+                yield inherited
+        return
     paths.require_own(path)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with exclusive(path):
-        if os.environ.get("LISTEN_PID") == str(os.getpid()):
-            with socket.socket(fileno=FIRST_SYSTEMD_DESCRIPTOR) as inherited:
-                inherited.set_inheritable(False)
-                yield inherited
-            return
         _remove_stale(path)
         with socket.socket(socket.AF_UNIX) as listener:
             umask = os.umask(0o177)
@@ -80,18 +82,23 @@ def peer_uid(connection: socket.socket) -> int:
     return int(struct.unpack_from("II", connection.getsockopt(0, 1, 76))[1])
 
 
+def is_listening(path: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        try:
+            probe.connect(str(path))
+        except (ConnectionRefusedError, FileNotFoundError):
+            return False
+        except BlockingIOError:  # its backlog is full
+            pass
+    return True
+
+
 def _remove_stale(path: Path) -> None:
     if not path.exists():
         return
     if not stat.S_ISSOCK(path.stat().st_mode):
         raise Problem(f"{path} is in the way, and is not a socket")
-    with socket.socket(socket.AF_UNIX) as probe:
-        probe.setblocking(False)
-        try:
-            probe.connect(str(path))
-        except ConnectionRefusedError:
-            path.unlink()
-            return
-        except BlockingIOError:
-            pass
-    raise AlreadyRunning(f"something is already listening on {path}, perhaps systemd")
+    if is_listening(path):
+        raise AlreadyRunning(f"something is already listening on {path}, perhaps systemd")
+    path.unlink(missing_ok=True)
