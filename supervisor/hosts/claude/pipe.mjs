@@ -1,0 +1,110 @@
+// JSON-RPC with the adapter's process. Once that has failed, every call resolves to null at once.
+
+// The process gives the daemon 2 s. This is only for when the process itself hangs.
+const DEADLINE_MS = 10_000;
+
+/** @typedef {object} Child
+ * @property {(text: string) => Promise<void>} send
+ * @property {() => Promise<{stream?: string, text?: string, exit?: object}>} read
+ * @property {() => Promise<void>} close
+ * @property {(ms: number, work: () => void) => {cancel: () => void}} after */
+
+export class Pipe {
+  closed = false;
+  #child;
+  #onClose;
+  #ids = 0;
+  #unread = "";
+  /** @type {Map<number, (result: any) => void>} */
+  #calls = new Map();
+  /** The process gives each call a thread, so events that nobody waits for are sent in turn.
+   * @type {Promise<unknown>} */
+  #told = Promise.resolve();
+
+  /** @param {Child} child @param {() => void} onClose */
+  constructor(child, onClose) {
+    this.#child = child;
+    this.#onClose = onClose;
+    void (async () => {
+      while (!this.closed) await this.#take(child.read()).catch(() => this.#close());
+    })();
+  }
+
+  /** @param {string} name @param {object} [input] */
+  tell(name, input = {}) {
+    this.#told = this.ask(name, input);
+  }
+
+  /** @param {string} name @param {object} [input] */
+  async ask(name, input = {}) {
+    await this.#told;
+    if (this.closed) return null;
+    const timer = this.#child.after(DEADLINE_MS, () => this.#close());
+    const result = await this.call(name, input);
+    timer.cancel();
+    return result;
+  }
+
+  /** For a call that may be held. A hook is dropped after ten seconds unless it has a call of its
+   * own to Claude Code in flight, so it joins in the reading.
+   * @param {string} name @param {object} input @param {Child["read"]} read */
+  async hold(name, input, read) {
+    await this.#told;
+    return this.#reading(this.call(name, input), read);
+  }
+
+  /** @param {Child["read"]} read @returns {Promise<object[]>} */
+  async tools(read) {
+    return (await this.#reading(this.#request("tools/list", {}), read))?.tools ?? [];
+  }
+
+  /** Without a deadline. @param {string} name @param {object} [input] */
+  async call(name, input = {}) {
+    const result = await this.#request("tools/call", { name, arguments: input });
+    return result && !result.isError ? JSON.parse(result.content[0].text) : null;
+  }
+
+  /** @param {Promise<any>} answer @param {Child["read"]} read */
+  async #reading(answer, read) {
+    let waiting = true;
+    const stop = () => (waiting = false);
+    const done = answer.then(stop, stop);
+    while (waiting && !this.closed) await Promise.race([done, this.#take(read()).catch(stop)]);
+    return answer;
+  }
+
+  /** @param {string} method @param {object} params @returns {Promise<any>} */
+  #request(method, params) {
+    if (this.closed) return Promise.resolve(null);
+    const id = ++this.#ids;
+    const line = JSON.stringify({ jsonrpc: "2.0", id, method, params }) + "\n";
+    return new Promise((resolve) => {
+      this.#calls.set(id, resolve);
+      this.#child.send(line).catch(() => this.#settle(id, null));
+    });
+  }
+
+  /** @param {ReturnType<Child["read"]>} reading */
+  async #take(reading) {
+    const piece = await reading;
+    if (piece.exit) return this.#close();
+    if (piece.stream !== "stdout") return;
+    const lines = (this.#unread + piece.text).split("\n");
+    this.#unread = lines.pop() ?? "";
+    for (const { id, result } of lines.map((line) => JSON.parse(line))) this.#settle(id, result);
+  }
+
+  /** @param {number} id @param {unknown} result */
+  #settle(id, result) {
+    this.#calls.get(id)?.(result ?? null);
+    this.#calls.delete(id);
+  }
+
+  #close() {
+    if (this.closed) return;
+    this.closed = true;
+    for (const id of this.#calls.keys()) this.#settle(id, null);
+    this.#child.close().catch(() => {});
+    this.#onClose();
+  }
+}

@@ -1,0 +1,69 @@
+"""The process that the mod starts: an MCP server whose calls are the agent's events."""
+
+import threading
+
+import msgspec
+
+from actors import events
+from supervisor.client import TOOLS
+from supervisor.hosts import mcp
+from supervisor.hosts.claude import messages
+from supervisor.hosts.claude.conversation import Conversation
+from supervisor.hosts.claude.orders import Orders
+
+# By their names in lower case. The last four go to the daemon as they are.
+CALLS = {
+    shape.__name__.lower(): shape
+    for shape in (
+        *(messages.Open, messages.Close, messages.Poll, messages.Answer, messages.Slash),
+        *(messages.Prompt, messages.Gate, messages.Ran, messages.Use, messages.Compacted),
+        messages.Stop,
+        *(events.Input, events.Escape, events.Presence, events.Turn),
+    )
+}
+
+
+class Adapter:
+    def __init__(self) -> None:
+        self._orders = Orders()
+        self._conversation: Conversation | None = None
+
+    def handle(self, call: mcp.Call, cancelled: threading.Event) -> mcp.Result:
+        if call.name not in CALLS:
+            return mcp.Result(f"there is no call named {call.name!r}", error=True)
+        try:
+            message = msgspec.convert(call.arguments or {}, CALLS[call.name])
+        except msgspec.ValidationError as error:
+            return mcp.Result(f"{call.name}: {error}", error=True)
+        return mcp.Result(msgspec.json.encode(self._answer(message)).decode())
+
+    def close(self) -> None:
+        conversation, self._conversation = self._conversation, None
+        if conversation:
+            conversation.close()
+
+    def _answer(self, message: object) -> object:
+        match message:
+            case messages.Open():
+                self.close()
+                self._conversation = Conversation(message, self._orders)
+                self._conversation.open()
+            case messages.Close():
+                self.close()
+            case messages.Poll():
+                return self._orders.next()
+            case messages.Answer():
+                self._orders.answered(message)
+            case _ if conversation := self._conversation:
+                return conversation.answer(message)
+        return None
+
+
+def serve() -> None:
+    adapter = Adapter()
+    tools = [
+        {"name": name, "description": tool["description"], "inputSchema": tool["parameters"]}
+        for name, tool in TOOLS.items()
+    ]
+    mcp.Server(tools, adapter.handle).serve()
+    adapter.close()
