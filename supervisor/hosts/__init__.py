@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from supervisor.hosts.host import Host
 
-NAMES = ("pi", "claude")
+NAMES = ("pi", "claude", "codex")
 
 
 def load(name: str) -> "Host":

@@ -1,0 +1,1 @@
+"""The Codex adapter, and how it is launched and installed."""

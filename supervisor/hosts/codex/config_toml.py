@@ -1,0 +1,113 @@
+"""heeler's server in Codex's config.toml. Every other setting and comment stays as it is."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
+
+from supervisor.hosts.changes import Changes
+from supervisor.hosts.codex.wiring import SERVER
+from supervisor.problem import Problem
+
+SERVERS = "mcp_servers"
+OUR_HEADER = re.compile(rf"\s*\[{SERVERS}\.{SERVER}[\].]")
+
+
+def our_server(path: Path) -> dict[str, Any] | None:
+    """Raises Problem if the file is unusable, or if someone else's server has heeler's name."""
+    server = _parse(path, _text(path)).get(SERVERS, {}).get(SERVER)
+    match server:
+        case None:
+            return None
+        case {"args": ["adapter", "codex", *_]}:
+            return dict(server)
+    raise Problem(f"{SERVERS}.{SERVER} in {path} is not heeler's, so nothing was changed")
+
+
+def add_server(changes: Changes, path: Path, server: dict[str, Any]) -> None:
+    """Keys and variables that the user has added to heeler's table are kept."""
+    old, text = our_server(path), _text(path)
+    if old and isinstance(variables := old.get("env_vars"), list):
+        added = [name for name in server["env_vars"] if name not in variables]
+        server = server | {"env_vars": [*variables, *added]}
+    document = _editable(path, text)
+    if old:
+        document[SERVERS][SERVER].update({k: v for k, v in server.items() if old.get(k) != v})
+    elif isinstance(document.get(SERVERS), InlineTable):
+        document[SERVERS][SERVER] = server
+    else:
+        # At the very end, where it separates no comment from its table.
+        table = tomlkit.dumps({SERVERS: {SERVER: server}})
+        addition = "\n" * bool(text) + table
+        ending = "\r\n" if "\r\n" in text else "\n"
+        document = _editable(path, text + addition.replace("\n", ending))
+    _write(changes, path, tomlkit.dumps(document), (old or {}) | server)
+
+
+def remove_server(changes: Changes, path: Path) -> None:
+    if our_server(path) is None:
+        return
+    text = _without_our_tables(_text(path))
+    if SERVER in _parse(path, text).get(SERVERS, {}):  # it is inline, or has dotted keys
+        document = _editable(path, text)
+        del document[SERVERS][SERVER]
+        text = tomlkit.dumps(document)
+    _write(changes, path, text, None)
+
+
+def _without_our_tables(text: str) -> str:
+    """By lines, since tomlkit would also remove the comments above the next table."""
+    kept: list[str] = []
+    ours = False
+    for line in text.splitlines(keepends=True):
+        if line.lstrip().startswith("["):
+            ours = bool(OUR_HEADER.match(line))
+            if ours and kept and not kept[-1].strip():
+                kept.pop()
+        if not ours or not line.strip() or line.lstrip().startswith("#"):
+            kept.append(line)
+    return "".join(kept)
+
+
+def _write(changes: Changes, path: Path, text: str, server: dict[str, Any] | None) -> None:
+    """Only if a second parser agrees that heeler's table is all that differs."""
+    before, after = _parse(path, _text(path)), _parse(path, text)
+    before.setdefault(SERVERS, {}).pop(SERVER, None)
+    if after.setdefault(SERVERS, {}).pop(SERVER, None) != server or before != after:
+        raise Problem(f"can't edit {path} without disturbing the rest, so nothing was changed")
+    if text.strip() or path.is_symlink():
+        changes.write(path, text)
+    else:
+        changes.remove(path)
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_bytes().decode() if path.exists() else ""
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from None
+
+
+def _parse(path: Path, text: str) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _unreadable(path, error) from None
+    if not isinstance(document.get(SERVERS, {}), dict):
+        raise _unreadable(path, f"{SERVERS} is not a table")
+    return document
+
+
+def _editable(path: Path, text: str) -> Any:
+    try:
+        return tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, why: object) -> Problem:
+    return Problem(f"can't read {path}, so nothing was changed: {why}")

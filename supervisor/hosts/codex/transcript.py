@@ -1,0 +1,96 @@
+"""What hooks don't tell, read from the transcript as Codex writes it."""
+
+import contextlib
+import json
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class Turn:
+    """Codex's word for a run: from a prompt to its stop."""
+
+    id: str = ""
+    planning: bool = False
+    proposed_plan: bool = False
+    for_goal: bool = False
+    refused: bool = False
+    # The shells and subagents that it started, and that are still running.
+    background: set[str] = field(default_factory=set)
+    ended: bool = False
+    error: str = ""
+
+
+class Transcript:
+    def __init__(self, path: str | None) -> None:
+        """An ephemeral session has no path, and then nothing is known."""
+        self._path, self._offset = path, 0
+        self._reading = threading.Lock()
+        self._turn = Turn()
+        self.goal_is_active = False
+        self.provider = ""
+
+    @property
+    def exists(self) -> bool:
+        return self._path is not None
+
+    def latest(self) -> Turn:
+        """Read what is new. A line in a form that isn't known is skipped."""
+        if self._path is None:
+            return self._turn
+        with self._reading, contextlib.suppress(OSError), Path(self._path).open("rb") as file:
+            file.seek(self._offset)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    break
+                self._offset += len(line)
+                with contextlib.suppress(ValueError, RecursionError):
+                    self._read(json.loads(line))
+        return self._turn
+
+    def _read(self, entry: Any) -> None:
+        match entry:
+            case {"type": "session_meta", "payload": dict(meta)}:
+                self.provider = str(meta.get("model_provider") or "")
+            case {"type": "event_msg", "payload": dict(event)}:
+                self._read_event(event)
+            case {"payload": {"state": {"command_sessions": {"sessions": dict(shells)}}}}:
+                for id, shell in shells.items():
+                    match shell:
+                        case {"status": "Running"}:
+                            self._turn.background.add(id)
+                        case {"status": _} | None:
+                            self._turn.background.discard(id)
+
+    def _read_event(self, event: dict[str, Any]) -> None:
+        turn = self._turn
+        match event:
+            case {"type": "task_started", "turn_id": str(id)}:
+                self._turn = Turn(id, planning=event.get("collaboration_mode_kind") == "plan")
+                match event:
+                    case {"turn_attribution": {"turn_trigger": "goal"}}:
+                        self._turn.for_goal = True
+            case {"type": "task_complete", "error": {"message": str(message)}}:
+                turn.ended, turn.error = True, message
+            case {"type": "task_complete" | "turn_aborted"}:
+                turn.ended = True
+            case {"type": "thread_goal_updated", "goal": {"status": status}}:
+                self.goal_is_active = status == "active"
+            case {"type": "item_completed", "item": item}:
+                _read_item(turn, item)
+
+
+def _read_item(turn: Turn, item: Any) -> None:
+    match item:
+        case {"status": "declined"}:
+            turn.refused = True
+        case {"type": "Plan"}:
+            turn.proposed_plan = True
+        case {"type": "SubAgentActivity", "kind": "started", "agent_thread_id": str(id)}:
+            turn.background.add(id)
+        case {"type": "SubAgentActivity", "kind": "interacted"}:
+            pass
+        case {"agent_thread_id": str(id)} | {"process_id": str(id)}:
+            turn.background.discard(id)
