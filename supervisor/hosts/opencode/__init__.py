@@ -1,0 +1,1 @@
+"""The OpenCode adapter, and how it is launched and installed."""

@@ -1,0 +1,70 @@
+// `opencode run` stops printing at the first idle and exits. So to deliver a nudge, the process
+// replaces itself with a new `opencode run` on the same session, which keeps its pid and its pipes.
+import { shared } from "../javascript/shared.mjs";
+import { describe } from "../javascript/text.mjs";
+
+const HANDOVER = "OPENCODE_HEELER_HANDOVER";
+// What decides how a run prints and answers permissions. The rest made the first prompt.
+const KEPT =
+  /^--(no-)?(thinking|auto|yolo|dangerously-skip-permissions|print-logs)(=|$)|^--(format|log-level)=/;
+const KEPT_WITH_VALUE = ["--format", "--log-level"];
+
+/** @typedef {ReturnType<typeof import("../javascript/session.mjs").newMemory>} Memory */
+/** @typedef {{id: string, part: object, memory: Memory}} Handover */
+
+const words = process.argv.slice(2, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
+const command = words.find((word, index) => !word.startsWith("-") && words[index - 1] !== "--log-level");
+export const isHeadless =
+  command === "run" && !words.some((word) => /^(-i|--interactive|--mini)$/.test(word));
+export const canRestart = typeof process.execve === "function";
+
+/** `environment` is taken before attaching removes the run's options from it.
+ * @type {{handover?: Handover, environment: NodeJS.ProcessEnv}} */
+const start = shared("opencode.start", () => {
+  const handover = process.env[HANDOVER];
+  delete process.env[HANDOVER];
+  return { handover: handover && JSON.parse(handover), environment: { ...process.env } };
+});
+
+/** What the previous process left for this session.
+ * @param {string} id */
+export function takeHandover(id) {
+  const { handover } = start;
+  if (handover?.id !== id) return undefined;
+  start.handover = undefined;
+  return handover;
+}
+
+/** The restart waits for the exit, so that OpenCode and other plugins have cleaned up.
+ * @param {Handover} handover @param {string} directory
+ * @param {{agent: string, model: {providerID: string, modelID: string}, variant?: string}} prompt */
+export function restart(handover, directory, { agent, model, variant }) {
+  const kept = words.filter(
+    (word, index) =>
+      KEPT.test(word) || KEPT_WITH_VALUE.includes(word) || KEPT_WITH_VALUE.includes(words[index - 1]),
+  );
+  const options = {
+    session: handover.id,
+    dir: directory,
+    agent,
+    model: `${model.providerID}/${model.modelID}`,
+    variant,
+  };
+  const given = Object.entries(options).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
+  // The journal has the list, which could be too long for a variable.
+  const memory = { ...handover.memory, history: { skills: [] } };
+  const environment = { ...start.environment, [HANDOVER]: JSON.stringify({ ...handover, memory }) };
+  process.once("exit", () => {
+    try {
+      // The real text replaces this one, since `run` would put quotes around it.
+      process.execve?.(
+        process.execPath,
+        [process.execPath, "run", "continue", ...kept, ...given],
+        environment,
+      );
+    } catch (error) {
+      process.stderr.write(`heeler: can't restart OpenCode: ${describe(error)}\n`);
+      process.exitCode = 1;
+    }
+  });
+}

@@ -1,0 +1,30 @@
+// Asks a model a question outside the conversation, through a child session that is then deleted.
+import { errorText, textOf, tokens } from "./messages.mjs";
+
+export const JUDGE = "heeler-judge";
+// Even a hidden subagent is offered to the model by the `task` tool; a primary agent is not.
+export const JUDGE_AGENT = {
+  mode: "primary",
+  hidden: true,
+  prompt: "You have no tools. Answer as the instructions at the end of this message say.",
+  permission: { "*": "deny" },
+};
+const MAX_ANSWER_CHARS = 16_000;
+
+/** @param {import("./server.mjs").Server} server @param {string} parentID @param {object} model
+ * @param {{system: string, text: string}} question @param {AbortSignal} signal */
+export async function complete(server, parentID, model, { system, text }, signal) {
+  const { id } = await server.call("post", "/session", { parentID, title: "heeler's judge" });
+  const abort = () => server.call("post", `/session/${id}/abort`).catch(() => {});
+  signal.addEventListener("abort", abort);
+  try {
+    signal.throwIfAborted();
+    const body = { agent: JUDGE, model, system, parts: [{ type: "text", text }] };
+    const { info, parts } = await server.call("post", `/session/${id}/message`, body);
+    if (info.error) throw new Error(errorText(info.error));
+    return { text: textOf(parts).slice(-MAX_ANSWER_CHARS), tokens: tokens(info) };
+  } finally {
+    signal.removeEventListener("abort", abort);
+    await server.call("delete", `/session/${id}`).catch(() => {});
+  }
+}

@@ -1,0 +1,94 @@
+// What the adapter asks of OpenCode's server, which runs in the same process.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join } from "node:path";
+import { printable } from "../javascript/text.mjs";
+import { isHeadless } from "./headless.mjs";
+
+const RULES_FILES = ["AGENTS.md", "CLAUDE.md"];
+
+export class Server {
+  #client;
+  #worktree;
+
+  /** @param {any} client @param {string} directory @param {string} worktree */
+  constructor(client, directory, worktree) {
+    this.#client = client;
+    this.directory = directory;
+    this.#worktree = worktree;
+  }
+
+  /** The typed client lags behind the HTTP API: it has no `/skill`, for one.
+   * @param {"get" | "post" | "delete"} method @param {string} url @param {object} [body]
+   * @returns {Promise<any>} */
+  async call(method, url, body) {
+    const headers = { "Content-Type": "application/json" };
+    const { data, error } = await this.#client._client[method]({ url, body, headers });
+    if (error) throw new Error(error.data?.message ?? JSON.stringify(error));
+    return data;
+  }
+
+  /** @param {string} id */
+  session(id) {
+    return this.call("get", `/session/${id}`);
+  }
+
+  /** @param {string} id @returns {Promise<import("./messages.mjs").Message[]>} */
+  messages(id) {
+    return this.call("get", `/session/${id}/message`);
+  }
+
+  /** @returns {Promise<import("../javascript/session.mjs").Skill[]>} */
+  async skills() {
+    /** @type {{name: string, location: string, content: string}[]} */
+    const skills = await this.call("get", "/skill");
+    // A built-in skill has no file.
+    return skills.map(({ name, location: path, content: text }) =>
+      isAbsolute(path) ? { name, path } : { name, path, text },
+    );
+  }
+
+  /** Whether there is a skill or a rules file. */
+  async guided() {
+    if ((await this.skills()).some(({ path }) => isAbsolute(path))) return true;
+    if ((await this.call("get", "/config")).instructions?.length) return true;
+    const config = process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+    const folders = [join(config, "opencode"), join(homedir(), ".claude")];
+    for (let folder = this.directory; ; folder = dirname(folder)) {
+      folders.push(folder);
+      if (folder === this.#worktree || folder === dirname(folder)) break;
+    }
+    return folders.some((folder) => RULES_FILES.some((name) => existsSync(join(folder, name))));
+  }
+
+  /** OpenCode hides a tool if the last permission rule for it denies everything.
+   * @param {any} prompt */
+  async offersPlan(prompt) {
+    /** @type {[any[], any]} */
+    const [agents, session] = await Promise.all([this.call("get", "/agent"), this.session(prompt.sessionID)]);
+    const agent = agents.find(({ name }) => name === prompt.agent);
+    const rules = [...(agent?.permission ?? []), ...(session.permission ?? [])];
+    const rule = rules.findLast(({ permission }) => wildcard(permission).test("plan"));
+    return prompt.tools?.plan !== false && !(rule?.action === "deny" && rule.pattern === "*");
+  }
+
+  /** @param {{providerID: string, modelID: string}} model */
+  async hasModel({ providerID, modelID }) {
+    /** @type {{providers: any[]}} */
+    const { providers } = await this.call("get", "/config/providers");
+    return providers.some(({ id, models }) => id === providerID && modelID in models);
+  }
+
+  /** @param {string} text @param {"info" | "warning"} variant */
+  notice(text, variant) {
+    const message = printable(text);
+    if (isHeadless) process.stderr.write(`heeler: ${message.replaceAll("\n", " ")}\n`);
+    else this.call("post", "/tui/show-toast", { title: "heeler", message, variant }).catch(() => {});
+  }
+}
+
+/** @param {string} pattern */
+function wildcard(pattern) {
+  const escaped = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&");
+  return new RegExp(`^${escaped.replaceAll("*", ".*").replaceAll("?", ".")}$`);
+}
