@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from supervisor.hosts.host import Host
 
-NAMES = ("pi", "claude", "codex")
+NAMES = ("pi", "claude", "codex", "opencode")
 
 
 def load(name: str) -> "Host":
