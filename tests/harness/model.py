@@ -70,6 +70,12 @@ class Model:
     def aside(self, *steps):
         self._aside_steps.extend(steps)
 
+    def forget(self):
+        """Start over, for tests that share one agent."""
+        queues = (self._steps, self._verdicts, self._aside_steps)
+        for kept in (self.requests, self.judged, self.asides, *queues):
+            kept.clear()
+
     def wait_for(self, count):
         wait_until(lambda: len(self.requests) >= count, lambda: self.requests)
         return self.requests[count - 1]
