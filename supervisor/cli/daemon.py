@@ -23,7 +23,8 @@ POLL_SECONDS = 0.02
     is_flag=True,
     help="As adapters start it: log to a file; defer to a running daemon or to systemd.",
 )
-def serve(background: bool) -> None:
+@click.option("--orphan", is_flag=True, hidden=True)
+def serve(background: bool, orphan: bool) -> None:
     """Run the daemon in the foreground."""
     path = paths.socket_file()
     if background:
@@ -41,6 +42,9 @@ def serve(background: bool) -> None:
             from supervisor.daemon import process
             from supervisor.plugins import build_chain
 
+            # An agent may end its adapter's descendants as it exits, and others need the daemon.
+            if orphan and os.fork():
+                os._exit(0)
             process.run(socket, build_chain)
     except listener.AlreadyRunning:
         if not background:

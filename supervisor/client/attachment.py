@@ -119,7 +119,7 @@ class Attachment:
         self._last_start = time.monotonic()
         try:
             daemon = subprocess.Popen(
-                [paths.executable(), "serve", "--background"],
+                [paths.executable(), "serve", "--background", "--orphan"],
                 cwd="/",
                 env=os.environ | {"HEELER_SOCKET": str(self._path())},
                 stdin=subprocess.DEVNULL,
