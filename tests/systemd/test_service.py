@@ -194,3 +194,14 @@ def test_a_masked_unit_is_left_alone(manager):
     result = manager.run(HEELER, "service", "install")
     assert "systemctl --user unmask heeler.service" in result.stderr
     assert [path.name for path in manager.units.iterdir()] == ["heeler.service"]
+
+
+def test_after_systemd_has_given_up_the_next_agent_starts_the_service_again(manager):
+    settings = "[Unit]\nStartLimitBurst=1\n"
+    manager.write(manager.units / "heeler.service.d/limit.conf", settings, 0o644)
+    manager.heeler("service", "install")
+    manager.output("bash", "-c", f"kill -9 {manager.show('MainPID')}")
+    manager.wait_for("ActiveState", "failed", "heeler.socket")
+    assert faults(manager) == ["the service has failed"]
+    manager.agent()
+    manager.wait_for("StatusText", ONE_SESSION)
