@@ -11,9 +11,12 @@ export const JUDGE_AGENT = {
 };
 const MAX_ANSWER_CHARS = 16_000;
 
-/** @param {import("./server.mjs").Server} server @param {string} parentID @param {object} model
+/** @param {import("./server.mjs").Server} server @param {string} parentID
+ * @param {{providerID: string, modelID: string}} model
  * @param {{system: string, text: string}} question @param {AbortSignal} signal */
 export async function complete(server, parentID, model, { system, text }, signal) {
+  // An exiting OpenCode has unloaded its plugins, and with them the judge. This loads them again.
+  await server.requireModel(model);
   const { id } = await server.call("post", "/session", { parentID, title: "heeler's judge" });
   const abort = () => server.call("post", `/session/${id}/abort`).catch(() => {});
   signal.addEventListener("abort", abort);

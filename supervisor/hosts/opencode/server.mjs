@@ -73,10 +73,11 @@ export class Server {
   }
 
   /** @param {{providerID: string, modelID: string}} model */
-  async hasModel({ providerID, modelID }) {
+  async requireModel({ providerID, modelID }) {
     /** @type {{providers: any[]}} */
     const { providers } = await this.call("get", "/config/providers");
-    return providers.some(({ id, models }) => id === providerID && modelID in models);
+    if (providers.some(({ id, models }) => id === providerID && Object.hasOwn(models, modelID))) return;
+    throw new Error(`OpenCode has no model ${providerID}/${modelID}`);
   }
 
   /** @param {string} text @param {"info" | "warning"} variant */

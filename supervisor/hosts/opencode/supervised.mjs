@@ -156,6 +156,8 @@ export class Supervised {
   /** OpenCode is exiting, which is the only moment at which it waits for a plugin's decision. */
   async lastStop() {
     this.#ending = "exiting";
+    // After an error, `opencode run` exits on the early "idle".
+    if (isHeadless && this.#run) await this.#settle(this.#run);
     if (this.#lastStop) await this.session.stop(this.#lastStop);
   }
 
@@ -206,11 +208,14 @@ export class Supervised {
     if (!this.#expecting) this.session.input();
   }
 
-  async #idle() {
-    const run = this.#run;
+  #idle() {
     // With no run to end, "idle" answers a client's abort.
-    if (!run) return this.escape();
-    if (run.windingDown) return;
+    if (!this.#run) return this.escape();
+    if (!this.#run.windingDown) return this.#settle(this.#run);
+  }
+
+  /** @param {Run} run */
+  async #settle(run) {
     this.#run = null;
     this.tools.cancel();
     this.#dialogs.clear();
@@ -260,7 +265,7 @@ export class Supervised {
   async #setModel(name, current) {
     const [providerID, ...rest] = name.split("/");
     const model = { providerID, modelID: rest.join("/") };
-    if (!(await this.#server.hasModel(model))) return { problem: `OpenCode has no model ${name}` };
+    await this.#server.requireModel(model);
     if (`${this.#model.provider}/${this.#model.id}` !== current) return { problem: "stale" };
     this.#prompt = { ...this.#prompt, model };
   }

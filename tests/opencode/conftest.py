@@ -1,0 +1,92 @@
+"""OpenCode starts slowly, so the tests of a module share one `opencode serve`."""
+
+import socket
+from contextlib import closing
+
+import httpx
+import pytest
+
+from supervisor.journal import reader
+from tests.harness.home import HEELER, Home
+from tests.harness.model import Model
+from tests.harness.opencode import Opencode
+from tests.harness.waiting import PATIENCE, wait_until
+
+EXPERIMENTS = {
+    f"OPENCODE_EXPERIMENTAL_{name}": "1" for name in ("BACKGROUND_SUBAGENTS", "PLAN_MODE")
+}
+SETTINGS = {
+    "permission": {"bash": {"rm *": "ask", "sudo *": "deny"}},
+    "agent": {"title": {"disable": True}, "narrow": {"permission": {"*": "deny", "bash": "allow"}}},
+}
+
+
+class Chat:
+    """One session, driven through OpenCode's HTTP API."""
+
+    def __init__(self, opencode, client):
+        self.opencode, self.home, self.model = opencode, opencode.home, opencode.model
+        self.client = client
+        self.id = self.post("/session")["id"]
+
+    def get(self, path):
+        return self.client.get(path).raise_for_status().json()
+
+    def post(self, path, **body):
+        response = self.client.post(path, json=body).raise_for_status()
+        return response.json() if response.content else None
+
+    def submit(self, text="go", **fields):
+        parts = [{"type": "text", "text": text}]
+        self.post(f"/session/{self.id}/prompt_async", parts=parts, **fields)
+
+    def abort(self):
+        self.post(f"/session/{self.id}/abort")
+
+    def answer(self, kind, verb="reply", **body):
+        """`kind` is "permission" or "question"."""
+        (asked,) = wait_until(lambda: self.get(f"/{kind}"))
+        self.post(f"/{kind}/{asked['id']}/{verb}", **body)
+
+    def wait_for(self, **fields):
+        return self.home.wait_for_session(id=self.id, **fields)
+
+    def notes(self, kind):
+        return [n["text"] for n in reader.records(self.home.journal, self.id) if n["kind"] == kind]
+
+    def wait_for_note(self, kind, text=""):
+        wait_until(lambda: any(text in note for note in self.notes(kind)), self.home.story)
+
+
+@pytest.fixture
+def opencode(home, model, open_terminal):
+    return Opencode(home, model, open_terminal)
+
+
+@pytest.fixture(scope="module")
+def served():
+    with closing(Home()) as home, closing(Model()) as model:
+        opencode = Opencode(home, model)
+        opencode.settings(**SETTINGS)
+        opencode.skill("long", "A line of a long skill.\n" * 4000 + "The last line.")
+        # Installed and also run, which must supervise once.
+        assert home.heeler("install", "opencode").returncode == 0
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        url, log = f"http://127.0.0.1:{port}", home.path / "opencode.log"
+        with log.open("w") as file:
+            command = (HEELER, "run", "opencode", "serve", f"--port={port}")
+            home.start(*command, env=EXPERIMENTS, stdout=file, stderr=file)
+        wait_until(lambda: url in log.read_text(), log.read_text)
+        with httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False) as client:
+            yield opencode, client
+
+
+@pytest.fixture
+def chat(served):
+    chat = Chat(*served)
+    chat.home.configure("[judge]\nidle_seconds = 0\n[recovery]\nwake_unseen = true")
+    chat.model.forget()
+    yield chat
+    chat.abort()
+    chat.client.delete(f"/session/{chat.id}")

@@ -1,0 +1,87 @@
+"""`heeler install opencode` and `heeler run opencode`, and the user's files."""
+
+import json
+import os
+
+import pytest
+
+from supervisor.hosts.opencode.host import HOST
+from supervisor.hosts.opencode.tui_settings import PLUGIN
+from supervisor.problem import Problem
+
+COMMENTED = '{\n  // my theme\n  "theme": "nord",\n}\n'
+PLAIN = '{\n\t"plugin": [\n\t\t"mine"\n\t]\n}\n'
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", {"XDG_CONFIG_HOME": str(tmp_path)})
+    monkeypatch.setattr(HOST, "executable", lambda: "opencode")
+    (tmp_path / "opencode/plugins").mkdir(parents=True)
+    return tmp_path / "opencode"
+
+
+def files(folder):
+    return {str(p.relative_to(folder)): p.read_text() for p in folder.rglob("*") if p.is_file()}
+
+
+def write(folder, contents):
+    for name, text in contents.items():
+        (folder / name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("before", "changed"),
+    [
+        ({"opencode.jsonc": COMMENTED, "plugins/mine.js": ""}, "tui.jsonc"),
+        ({"tui.json": COMMENTED}, "tui.jsonc"),
+        ({"tui.jsonc": COMMENTED}, "tui.json"),
+        ({"tui.jsonc": PLAIN}, "tui.jsonc"),
+    ],
+)
+def test_installing_keeps_everything_else_and_uninstalling_undoes_it(folder, before, changed):
+    write(folder, before)
+    HOST.install(replace=False).apply()
+    after = files(folder)
+    assert HOST.installed()
+    assert json.loads(after[changed])["plugin"][-1] == PLUGIN
+    assert all(after[name] == text for name, text in before.items() if name != changed)
+    assert HOST.install(replace=False).files == {}
+    HOST.uninstall().apply()
+    assert files(folder) == before
+
+
+@pytest.mark.parametrize(
+    "before",
+    [{"tui.jsonc": "{", "tui.json": '{"plugin": 1}'}, {"plugins/heeler.js": "// the user's own"}],
+)
+def test_files_that_cannot_be_added_to_are_refused_and_kept(folder, before):
+    write(folder, before)
+    with pytest.raises(Problem, match="nothing was changed"):
+        HOST.install(replace=False)
+    HOST.uninstall().apply()
+    assert files(folder) == before
+
+
+def test_uninstalling_keeps_comments_that_were_added_since(folder):
+    write(folder, {"tui.jsonc": f'// mine\n{{"plugin": ["{PLUGIN}", "b"]}}'})
+    HOST.uninstall().apply()
+    assert files(folder) == {"tui.jsonc": '// mine\n{"plugin": [ "b"]}'}
+
+
+def test_a_run_adds_to_the_users_inline_config_or_says_why_it_cannot(folder):
+    os.environ |= {"OPENCODE_CONFIG_CONTENT": '{"plugin": ["mine"]}', "OPENCODE_TUI_CONFIG": "mine"}
+    (config,) = HOST.launch([]).environment.values()
+    assert json.loads(config)["plugin"][:-1] == ["mine"]
+    for bad in ("{", "[]", '{"plugin": "mine"}'):
+        os.environ["OPENCODE_CONFIG_CONTENT"] = bad
+        with pytest.raises(Problem, match="OPENCODE_CONFIG_CONTENT must be"):
+            HOST.launch([])
+
+
+@pytest.mark.parametrize(
+    ("line", "headless"),
+    [("--log-level INFO run go", True), ("run -i", False), ("run --attach=url go", False)],
+)
+def test_only_a_run_of_its_own_is_headless(folder, line, headless):
+    assert HOST.launch(line.split()).headless == headless
