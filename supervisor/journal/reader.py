@@ -27,6 +27,8 @@ def query(path: Path, sql: str, *parameters: object) -> list[Any]:
         return []
     try:
         with closing(database.open_to_read(path)) as connection:
+            if not connection.execute("PRAGMA user_version").fetchone()[0]:
+                return []  # a daemon is creating it
             return connection.execute(sql, parameters).fetchall()
     except sqlite3.Error as error:
         raise Problem(f"can't read {path}: {error}") from None
@@ -55,6 +57,22 @@ def records(
         Record(id=id, session=session, at=at, kind=kind, text=text, data=json.loads(data))
         for id, session, at, kind, text, data in reversed(rows)
     ]
+
+
+def of_kind(path: Path, kind: str, since: float, field: str = "") -> list[tuple[str, float, Any]]:
+    """Each note's session, time and one field of its data, oldest first."""
+    sql = "SELECT session, at, json_extract(data, ?) FROM notes WHERE kind = ? AND at >= ? ORDER BY at, id"
+    return query(path, sql, f"$.{field or kind}", kind, since)
+
+
+def states_before(path: Path, moment: float) -> dict[str, str]:
+    """The state that each session still active after `moment` was in at that moment."""
+    sql = """
+        SELECT id, (
+            SELECT json_extract(data, '$.state') FROM notes INDEXED BY notes_by_session
+            WHERE session = sessions.id AND kind = 'state' AND at < ?1 ORDER BY id DESC LIMIT 1
+        ) FROM sessions WHERE updated >= ?1 OR json_extract(summary, '$.attached')"""
+    return {id: state for id, state in query(path, sql, moment) if state}
 
 
 def last_record(path: Path) -> int:
