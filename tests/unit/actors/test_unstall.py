@@ -1,0 +1,242 @@
+import pytest
+import trio
+
+from actors import events as ev
+from actors.actions import Nudge, SwitchModel, Wait
+from actors.agent import Can
+from actors.effects import Abort, Answer, Notice
+from actors.finding import Finding, Verdict
+from actors.state import Holding, Idle, Need, Outcome
+from actors.unstall.chain import Chain
+from actors.unstall.detectors import DETECTORS
+from actors.unstall.judge import read_answer
+from actors.unstall.recoveries import RECOVERIES
+
+ANNOUNCES = "Now I'll fix the parser:"
+UNCLEAR = "The cache is in two layers."
+NO_GATE = {"enabled": False}
+
+
+async def test_progress_resets_the_streak_but_only_the_human_resets_the_ceiling(start):
+    rig = await start(gate=NO_GATE)
+    for n in range(30):
+        await rig.tool(f"step {n}")
+        await rig.stop()
+    assert (len(rig.nudges), rig.phase.need) == (25, Need.GAVE_UP)
+    await rig.prompt("agent")
+    await rig.stop()
+    assert len(rig.nudges) == 25
+    await rig.prompt("human")
+    await rig.stop()
+    assert len(rig.nudges) == 26
+
+
+async def test_a_repeated_call_or_reworded_text_is_no_progress(start):
+    rig = await start(gate=NO_GATE)
+    for n in range(4):
+        await rig.tool("ls", result=str(n))
+        await rig.stop(f"Attempt {n}", "length")
+    assert (len(rig.nudges), rig.phase.need, rig.view.footer) == (3, Need.GAVE_UP, "♻ 3/3")
+
+
+@pytest.mark.parametrize("suppress", [True, False])
+async def test_after_escape_a_run_that_the_agent_starts_is_left_alone_too(start, suppress):
+    rig = await start(unstall={"suppress_after_abort": suppress})
+    await rig.stop(reason="aborted")
+    assert rig.nudges == []
+    await rig.prompt("agent")
+    await rig.stop()
+    assert len(rig.nudges) == (not suppress)
+
+
+@pytest.mark.parametrize(
+    "stop", [{"text": "Shall I push?"}, {"text": "确认后我再执行。"}, {"refused": True}]
+)
+async def test_no_plug_in_and_no_later_stall_gets_round_an_unanswered_question(start, stop):
+    eager = Chain((lambda _: Finding(Verdict.STALLED),), (lambda _: Nudge(),))
+    rig = await start(chain=eager)
+    await rig.stop(**stop)
+    await rig.send(ev.Command("resume"))
+    await rig.prompt("agent")
+    await rig.stop()
+    await rig.send(ev.Command("resume"))
+    assert rig.nudges == []
+    await rig.prompt("human")
+    await rig.stop()
+    assert len(rig.nudges) == 1
+
+
+@pytest.mark.parametrize("fact", [{"queued": True}, {"background": True}, {"handled_by": "goal"}])
+async def test_heeler_stands_down_while_the_agent_will_go_on_by_itself(start, fact):
+    rig = await start()
+    await rig.stop(**fact)
+    assert (rig.nudges, len(rig.noted("quiet"))) == ([], 1)
+
+
+async def test_an_unclear_stop_waits_for_a_minute_without_a_key_unless_headless(
+    start, autojump_clock
+):
+    rig, headless = await start(), await start(headless=True)
+    await rig.stop(UNCLEAR)
+    await headless.stop(UNCLEAR)
+    assert len(headless.questions) == 1
+    await trio.sleep(50)
+    await rig.send(ev.Presence())
+    await trio.sleep(59)
+    assert rig.questions == []
+    rig.verdicts.append("stalled")
+    assert await rig.next_nudge() == pytest.approx(1, abs=0.1)
+
+
+async def test_a_judge_timeout_is_a_failure_but_a_cancellation_is_not(start, autojump_clock):
+    rig = await start(unstall={"on_judge_failure": "recover"})
+    await rig.stop(ANNOUNCES)
+    await rig.send(ev.Input())
+    await trio.sleep(3600)
+    assert (rig.cancelled, rig.nudges) == (1, [])
+    await rig.prompt()
+    await rig.stop(ANNOUNCES)
+    assert await rig.next_nudge() == pytest.approx(60)
+
+
+async def test_a_headless_stop_is_held_until_the_judge_has_spoken(start, autojump_clock):
+    rig = await start(headless=True)
+    await rig.stop(ANNOUNCES)
+    assert (rig.latest.held, rig.having(Answer)) == ("stop", [])
+    await trio.sleep(61)
+    assert rig.having(Answer) == [Answer("stop")]
+
+
+@pytest.mark.parametrize("planned", [False, True])
+async def test_with_no_judge_a_suspect_stop_is_nudged_only_if_a_todo_is_open(start, planned):
+    rig = await start(can=set(Can) - {Can.CALL_MODEL})
+    if planned:
+        await rig.plan()
+    await rig.stop(ANNOUNCES)
+    assert len(rig.nudges) == planned
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ('Sure!\n```json\n{"verdict": "Stalled", "reason": "a {brace}"}\n```', "stalled"),
+        ('<think>{"verdict": "stalled"}? No.</think>{"verdict": "waiting"}', "waiting"),
+        ('{"verdict": "ok"}', "finished"),
+        ('<think>maybe {"verdict": "stalled"}', None),
+        ('{"verdict": "stalled | finished"}', None),
+        ("It is not stalled.", None),
+    ],
+)
+def test_the_judges_answer_is_found_after_its_thinking(answer, verdict):
+    finding = read_answer(answer)
+    assert (finding and finding.verdict) == verdict
+
+
+async def test_a_dialog_defers_a_nudge_which_is_guarded_again_when_it_closes(start):
+    rig = await start()
+    await rig.send(ev.Presence(dialog=True))
+    await rig.stop()
+    await rig.send(ev.Command("pause"))
+    await rig.send(ev.Presence())
+    assert rig.nudges == []
+    await rig.send(ev.Command("resume"))
+    assert len(rig.nudges) == 1
+
+
+async def test_a_plug_in_that_raises_or_oversteps_is_skipped(start):
+    def broken(_):
+        raise RuntimeError("oops")
+
+    recoveries = (
+        broken,
+        lambda _: "nonsense",
+        lambda _: SwitchModel("not/listed"),
+        lambda _: Wait(float("inf")),
+        lambda _: Notice("hello"),
+        *RECOVERIES,
+    )
+    rig = await start(chain=Chain((broken, lambda _: 42, *DETECTORS), recoveries))
+    await rig.stop()
+    assert (len(rig.noted("plugin")), len(rig.nudges)) == (6, 1)
+    assert Notice("hello") in rig.effects
+
+
+async def test_the_label_stays_on_agents_that_cannot_tell_a_prompts_origin(start):
+    rig = await start(unstall={"label": False}, can=set(Can) - {Can.TELL_ORIGIN})
+    await rig.stop()
+    assert "automatic" in rig.nudges[0]
+
+
+async def test_only_model_silence_is_a_hang(start, autojump_clock):
+    rig = await start(gate=NO_GATE)
+    for _ in range(3):
+        await rig.send(ev.Output())
+        await trio.sleep(300)
+    for untimed in (ev.Turn(ok=False), ev.ToolCall("bash"), ev.Presence(dialog=True), ev.Output()):
+        await rig.send(untimed)
+        await trio.sleep(7200)
+    assert rig.having(Abort) == []
+    assert rig.noted("slow_tool") == ["bash has been running for 1800 s"]
+    await rig.send(ev.Presence())
+    await trio.sleep(361)
+    assert len(rig.having(Abort)) == 1
+    await rig.stop(reason="interrupted")
+    assert len(rig.nudges) == 1
+
+
+async def test_past_the_token_budget_nothing_is_started(start):
+    rig = await start(unstall={"max_tokens_per_day": 100})
+    rig.spent = 100
+    await rig.stop(ANNOUNCES)
+    await rig.prompt()
+    await rig.stop()
+    assert (rig.questions, rig.nudges, rig.phase.need) == ([], [], Need.BUDGET)
+
+
+@pytest.mark.parametrize(
+    ("status", "codes", "outcome"),
+    [
+        ("done", [1, 0], Outcome.VERIFIED),
+        ("done", [1, None, 1, 1], Outcome.FAILED_CHECK),
+        ("done", [], Outcome.CLAIMED),
+        ("cancelled", [], Outcome.ABANDONED),
+    ],
+)
+async def test_a_task_ends_with_an_outcome(start, status, codes, outcome):
+    rig = await start(check={"command": "pytest" if codes else ""})
+    rig.exit_codes += codes
+    await rig.plan()
+    await rig.todo(id=1, status=status)
+    for _ in codes or [None]:
+        await rig.stop("Done. All tests pass.")
+    assert rig.phase == Idle(outcome)
+    assert ["the check's output" in nudge for nudge in rig.nudges] == [True] * (len(codes) - 1)
+
+
+async def test_a_courtesy_offer_is_no_question_but_still_bars_a_nudge(start):
+    rig = await start(check={"command": "pytest"})
+    rig.exit_codes.append(1)
+    await rig.plan()
+    await rig.todo(id=1, status="done")
+    await rig.stop("Done. Let me know if you want anything else!")
+    assert (rig.phase, rig.nudges) == (Idle(Outcome.FAILED_CHECK), [])
+
+
+async def test_a_chat_that_ran_no_tool_is_no_task_to_check(start):
+    rig = await start(check={"command": "pytest"}, judge={"idle_seconds": 0})
+    rig.verdicts.append("finished")
+    await rig.stop(UNCLEAR)
+    assert (rig.phase, rig.noted("check")) == (Idle(), [])
+
+
+@pytest.mark.parametrize("opted_in", [False, True])
+async def test_an_agent_that_hides_escape_is_woken_later_only_by_choice(
+    start, autojump_clock, opted_in
+):
+    rig = await start(can=set(Can) - {Can.SEE_ESCAPE}, recovery={"wake_unseen": opted_in})
+    await rig.stop(open=True)
+    assert len(rig.nudges) == 1
+    await rig.error("529 Overloaded")
+    await trio.sleep(60)
+    assert len(rig.nudges) == 1 + opted_in
+    assert isinstance(rig.phase, Holding) != opted_in
