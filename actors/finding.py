@@ -37,6 +37,7 @@ class Cause(StrEnum):
     BACKGROUND = "background"
     REPORTED = "reported"
     # Known from the run.
+    ABORTED = "aborted"
     JUDGED = "judged"
     OPEN_TODOS = "open_todos"
     HANG = "hang"

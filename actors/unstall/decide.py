@@ -39,8 +39,10 @@ def decide(env: Envelope, stop: Stop) -> Envelope:
         env = count(env, unanswered=ask.text if ask else "a permission was refused")
     if stop.reason == "aborted":
         env = count(env, braked=env.settings.unstall.suppress_after_abort)
+        env = _found(env, Finding(Verdict.WAITING, Cause.ABORTED, "the human pressed Escape"))
         return enter(env, Idle(), "quiet", "no nudge: the human pressed Escape")
     if stop.refused:
+        env = _found(env, Finding(Verdict.WAITING, Cause.BLOCKED, "a permission was refused"))
         return hold(env, Holding(Need.PERMISSION, "a permission was refused"))
     if ask and not (ask.courtesy and stop.reason == "stop" and not env.todo.checklist.open):
         env = _found(env, Finding(Verdict.WAITING, Cause.QUESTION, "it ends with a question"))
@@ -134,7 +136,8 @@ def _act_on(env: Envelope, finding: Finding) -> Envelope:
 
 def _found(env: Envelope, finding: Finding) -> Envelope:
     text = f"{finding.verdict}: {finding.reason}"
-    env = env.note("verdict", text, verdict=finding.verdict, cause=finding.cause)
+    kind = "stall" if finding.verdict is Verdict.STALLED else "verdict"
+    env = env.note(kind, text, verdict=finding.verdict, cause=finding.cause)
     return change(env, finding=finding)
 
 
@@ -172,7 +175,7 @@ def _conclude(env: Envelope, reason: str) -> Envelope:
         if env.unstall.finding.verdict is Verdict.FINISHED:
             env = count(env, streak=0)
         first = (checklist.having(Status.BLOCKED) or checklist.open)[0]
-        left = f"stopped with {len(checklist.open)} open, such as {first.title!r} ({first.status})"
+        left = f"stopped with {len(checklist.open)} open, such as “{first.title}” ({first.status})"
         return hold(env, Holding(Need.OPEN_TODOS, left), f"no nudge: {reason}")
     if checklist.finished and not checklist.having(Status.DONE):
         return finish(count(env, streak=0), Outcome.ABANDONED, "every todo was cancelled")

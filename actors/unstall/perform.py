@@ -107,7 +107,7 @@ def hold(env: Envelope, holding: Holding, decision: str = "", notice: str = "") 
     if env.unstall.finding.cause == Cause.FAILED_CHECK:
         return tell(finish(env, Outcome.FAILED_CHECK, holding.reason), holding.reason, "warning")
     if holding.need is Need.QUESTION:
-        decision = f"no nudge: it is waiting for an answer to {holding.reason!r}"
+        decision = f"no nudge: it is waiting for an answer to “{holding.reason}”"
     env = enter(env, holding, "hold", decision or holding.reason, need=holding.need)
     if holding.need in (Need.QUESTION, Need.PERMISSION, Need.OPEN_TODOS):
         return env  # the agent's own last words say so

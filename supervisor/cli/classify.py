@@ -1,0 +1,113 @@
+"""`heeler classify`."""
+
+import json
+import math
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, BinaryIO, Literal
+from zoneinfo import ZoneInfo
+
+import click
+import msgspec
+import trio
+
+from actors.agent import Model
+from actors.clock import zone_of
+from actors.events import Stop
+from actors.finding import Finding
+from actors.state import Judging
+from actors.unstall.judge import consult
+from actors.unstall.phases import evidence
+from supervisor import json_lines, judge_endpoint, paths
+from supervisor.cli.config import config_here
+from supervisor.client.text import repaired
+from supervisor.daemon import logs
+from supervisor.dry_run import RecordedStop, examine
+from supervisor.plain import one_line
+from supervisor.plugins import build_chain
+from supervisor.problem import Problem
+
+
+class Line(msgspec.Struct):
+    id: str | int
+    user: str = ""
+    text: str = ""
+    stop_reason: Literal["stop", "length", "error", "aborted", "toolUse"] = "stop"
+    error: str = ""
+    headers: dict[str, str | int | float] = {}
+    provider: str = ""
+    at: str = ""
+    zone: str = ""
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@click.option(
+    "--judge", is_flag=True, help="Ask the judge at judge.url where the rules are unsure."
+)
+def classify(file: BinaryIO, judge: bool) -> None:
+    """Give a verdict on each stop in a JSON Lines file.
+
+    FILE may be - for standard input. Each line has an id, and any of: user, text, stop_reason,
+    error, headers, provider, at, zone. A bad line is reported, and makes the exit code 1.
+    """
+    logs.configure()
+    settings, chain, bad = config_here("").settings, build_chain(), []
+    if judge and not (chain.judge or (settings.judge.url and settings.judge.model)):
+        raise Problem(f"--judge needs judge.url and judge.model in {paths.config_file()}")
+    complete = partial(judge_endpoint.complete, config=paths.config_file())
+
+    def complain(number: int, fault: str) -> None:
+        bad.append(number)
+        click.echo(f"heeler: line {number}: {one_line(fault)}", err=True)
+
+    for number, fields in json_lines.objects(file.read(), complain):
+        try:
+            line = msgspec.convert(
+                {k: v for k, v in repaired(fields).items() if v is not None}, Line
+            )
+            env = examine(_recorded(line), settings, chain, line.zone)
+        except ValueError as error:
+            complain(number, str(error))
+            continue
+        finding = env.unstall.finding
+        if judge and isinstance(env.unstall.phase, Judging):
+            judged = trio.run(consult, evidence(env), chain.judge, complete)
+            finding = judged.finding or finding
+            if judged.failure:
+                complain(number, f"the judge gave no verdict: {judged.detail}")
+        click.echo(json.dumps(_answer(line, finding)))
+    if bad:
+        raise click.exceptions.Exit(1)
+
+
+def _recorded(line: Line) -> RecordedStop:
+    try:
+        zone = ZoneInfo(line.zone) if line.zone else zone_of("")
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"zone {line.zone!r} is not a name such as Europe/Berlin") from None
+    try:
+        at = datetime.fromisoformat(line.at) if line.at else datetime.now(UTC)
+    except ValueError:
+        raise ValueError(f"at {line.at!r} is not a time such as 2030-01-31T07:00:00Z") from None
+    stop = Stop(
+        id=str(line.id),
+        reason=line.stop_reason,
+        text=line.text,
+        error=line.error,
+        headers={name: str(value) for name, value in line.headers.items()},
+        model=Model(line.provider),
+        at=at.replace(tzinfo=at.tzinfo or zone).timestamp(),
+    )
+    return RecordedStop(stop, line.user)
+
+
+def _answer(line: Line, finding: Finding) -> dict[str, Any]:
+    resume_at = finding.resume_at and datetime.fromtimestamp(math.floor(finding.resume_at), UTC)
+    return {
+        "id": line.id,
+        "verdict": finding.verdict,
+        "cause": finding.cause or None,
+        "resume_at": f"{resume_at:%Y-%m-%dT%H:%M:%SZ}" if resume_at else None,
+        "reason": finding.reason,
+    }
