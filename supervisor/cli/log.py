@@ -9,6 +9,7 @@ from rich.text import Text
 
 from supervisor.cli import sessions, show
 from supervisor.journal import reader
+from supervisor.labels import label
 from supervisor.plain import plain
 
 FOLLOW_SECONDS = 0.25
@@ -36,7 +37,7 @@ def log(session: str | None, follow: bool, lines: int, as_json: bool) -> None:
     """
     world, console = sessions.gather(), show.console()
     id = sessions.find(world, session)["id"] if session else None
-    names = {summary["id"]: sessions.label(summary) for summary in world.sessions}
+    names = {summary["id"]: label(summary) for summary in world.sessions}
     last = reader.last_record(world.journal)
     records = reader.records(world.journal, id, last=lines, without=UNLISTED)
     if not (records or follow or as_json):

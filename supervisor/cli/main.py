@@ -18,11 +18,15 @@ COMMANDS = {
         "uninstall": "install",
         "demo": "demo",
     },
-    "See what they are doing": {"status": "status", "why": "why", "log": "log"},
+    "See what they are doing": {name: name for name in ("status", "top", "why", "log", "report")},
+    "Answer them": {"inbox": "inbox"}
+    | dict.fromkeys(("reply", "approve", "reject", "pause", "resume"), "orders"),
+    "Check heeler's judgement": {"classify": "classify", "replay": "replay"},
     "Look after the daemon": {
         "serve": "daemon",
         "stop": "daemon",
         "service": "service",
+        "doctor": "doctor",
         "config": "config",
         "schema": "config",
     },
@@ -35,6 +39,8 @@ Examples:
   heeler demo                    watch a scripted agent being supervised
   heeler run pi                  supervise one pi
   heeler install pi              supervise every pi
+  heeler inbox                   what needs you
+  heeler reply api "use Redis"   answer the session in the folder `api`
   heeler why my-project          the last decision, and what happens next
 """
 

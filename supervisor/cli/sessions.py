@@ -1,18 +1,23 @@
 """Finds sessions, in the daemon if it is running and in the journal."""
 
 import json
+import time
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
+from actors.attention import needs_human
 from actors.summary import Summary
 from supervisor import control, paths
 from supervisor.journal import reader
+from supervisor.labels import label
 from supervisor.plain import one_line
 from supervisor.problem import Problem
 
+# Long enough to cover a night and the morning after.
+RECENT_SECONDS = 24 * 3600
 MAX_MATCHES_LISTED = 10
 MOST_URGENT_FIRST = (
     *("needs_you", "gave_up", "failed_check", "unsupervised", "waiting", "working"),
@@ -52,6 +57,10 @@ def gather(since: float = 0) -> World:
     return World(daemon, journal, list(sessions.values()), problems)
 
 
+def recent() -> World:
+    return gather(since=time.time() - RECENT_SECONDS)
+
+
 def find(world: World, name: str) -> Summary:
     """By id, id prefix, `--name` or folder. Of those, the attached ones are meant, if any."""
     exact = [s for s in world.sessions if s["id"] == name]
@@ -67,9 +76,15 @@ def find(world: World, name: str) -> Summary:
     raise click.exceptions.Exit(1)
 
 
-def label(summary: Summary) -> str:
-    folder = Path(summary["project"] or summary["cwd"]).name or summary["agent"]
-    return summary["name"] or ":".join(filter(None, (folder, summary["branch"])))
+def order(summary: Summary, name: str, text: str = "") -> tuple[bool, str]:
+    """Give a command. Returns whether it was taken, and what to tell the human."""
+    if not summary["attached"]:
+        resume = f" Open it again with: {summary['resume']}" if summary["resume"] else ""
+        return False, f"That agent is not attached, so it can't be woken.{resume}"
+    with control.connect() as connection:
+        command = {"name": name, "text": text}
+        reply = connection.call("order", {"session": summary["id"], "command": command})
+    return not reply.get("refused"), reply.get("text", "")
 
 
 def is_gone(summary: Summary) -> bool:
@@ -77,9 +92,9 @@ def is_gone(summary: Summary) -> bool:
     return not summary["attached"] and summary["state"] in ("working", "waiting", "idle")
 
 
-def urgency(summary: Summary) -> tuple[int, float]:
+def urgency(summary: Summary) -> tuple[bool, int, float]:
     state = "idle" if is_gone(summary) else summary["state"]
-    return (*MOST_URGENT_FIRST, state).index(state), summary["since"]
+    return not needs_human(summary), (*MOST_URGENT_FIRST, state).index(state), summary["since"]
 
 
 def short_ids(sessions: list[Summary]) -> dict[str, str]:

@@ -1,15 +1,18 @@
 """How sessions look in a terminal. Nothing here reads markup, so a model's text stays text."""
 
 import time
+from collections.abc import Iterable
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
+from rich.style import Style
+from rich.table import Table
 from rich.text import Text
 
 from actors.clock import clock_time
 from actors.summary import Summary
-from supervisor.cli.sessions import is_gone
-from supervisor.plain import one_line
+from supervisor.cli.sessions import World, is_gone
+from supervisor.plain import one_line, plain
 
 STYLES = {
     "needs_you": "bold yellow",
@@ -30,6 +33,35 @@ def console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)
 
 
+def warnings(console: Console, world: World) -> None:
+    if world.daemon is None:
+        console.print("The daemon is not running. It starts with the next supervised agent.")
+    for problem in world.problems:
+        console.print(Text(f"Warning: {one_line(problem)}", "yellow"))
+
+
+def print_lines(console: Console, lines: Iterable[list[tuple[str, str]]]) -> None:
+    """Lines of (text, style) that already fit. rich would take seconds to lay out thousands."""
+    colour = console.is_terminal and not console.no_color
+
+    def painted(text: str, style: str) -> str:
+        return Style.parse(style).render(text) if colour and style else text
+
+    for line in lines:
+        console.file.write("".join(painted(*part) for part in line).rstrip() + "\n")
+
+
+def facts(rows: dict[str, str]) -> Table:
+    """Headings beside their texts. An empty text leaves its row out."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for heading, text in rows.items():
+        if text:
+            table.add_row(heading, Text(plain(text)))
+    return table
+
+
 def fit(text: str, width: int, pad: bool = True) -> str:
     """One line of exactly `width` cells, or at most that without `pad`."""
     text = one_line(text)
@@ -41,7 +73,7 @@ def fit(text: str, width: int, pad: bool = True) -> str:
 def state(summary: Summary) -> Text:
     if is_gone(summary):
         return Text("exited" if summary["exited"] else "detached", "dim")
-    word = summary["state"].replace("_", " ")
+    word = summary["state"].replace("failed_", "failed its ").replace("_", " ")
     if summary["until"]:
         word = f"waiting until {clock_time(summary['until'], time.time())}"
     return Text(word, STYLES.get(summary["state"], ""))

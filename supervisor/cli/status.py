@@ -1,20 +1,15 @@
 """`heeler status`."""
 
-import time
-
 import click
 
 from supervisor.cli import sessions
-
-# Long enough to cover a night and the morning after.
-RECENT_SECONDS = 24 * 3600
 
 
 @click.command()
 @sessions.json_option
 def status(as_json: bool) -> None:
     """List the sessions, those that need you first."""
-    world = sessions.gather(since=time.time() - RECENT_SECONDS)
+    world = sessions.recent()
     if as_json:
         world.sessions.sort(key=sessions.urgency)
         sessions.print_json(

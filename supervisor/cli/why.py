@@ -3,12 +3,11 @@
 import time
 
 import click
-from rich.table import Table
-from rich.text import Text
 
 from supervisor.cli import sessions, show
 from supervisor.durations import show_duration
-from supervisor.plain import one_line, plain
+from supervisor.labels import label
+from supervisor.plain import one_line
 
 
 @click.command()
@@ -29,7 +28,7 @@ def why(session: str, as_json: bool) -> None:
         following = f"Nothing: the agent is not attached.{resume}"
     cause = f" ({summary['cause']})" if summary["cause"] else ""
     rows = {
-        "Session": one_line(f"{summary['id']} ({summary['agent']}, {sessions.label(summary)})"),
+        "Session": one_line(f"{summary['id']} ({summary['agent']}, {label(summary)})"),
         "State": f"{show.state(summary)}, for {show_duration(time.time() - summary['since'])}",
         "Decision": summary["decision"] or "None yet: the agent has not stopped.",
         "Verdict": summary["reason"] and f"{summary['verdict']}{cause}: {summary['reason']}",
@@ -40,10 +39,4 @@ def why(session: str, as_json: bool) -> None:
         "Judge": summary["judge"],
         "Next": following,
     }
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
-    for heading, text in rows.items():
-        if text:
-            table.add_row(heading, Text(plain(text)))
-    show.console().print(table)
+    show.console().print(show.facts(rows))

@@ -50,6 +50,8 @@ class Connection:
         method, id, peer = frame.method or "", frame.id, self._peer
         if event := messages.EVENTS.get(method):
             ticket = None if id is None else self._ticket(id)
+            if ticket and event is Stop:  # whatever goes wrong, the answer is "do nothing"
+                ticket.fail = lambda _: peer.reply(id, Reply())
             self._attached().post(jsonrpc.read(frame.params, event), ticket, size)
             return
         match method:

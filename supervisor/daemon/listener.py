@@ -43,9 +43,12 @@ def listen(path: Path) -> Iterator[socket.socket]:
                 os.umask(umask)
             listener.listen(BACKLOG)
             inode = path.stat().st_ino
-            yield listener
-            if path.exists() and path.stat().st_ino == inode:
-                path.unlink()
+            try:
+                yield listener
+            except Problem:  # a refusal to start is no crash, and trying again won't help
+                _remove_own(path, inode)
+                raise
+            _remove_own(path, inode)
 
 
 @contextmanager
@@ -92,6 +95,11 @@ def is_listening(path: Path) -> bool:
         except BlockingIOError:  # its backlog is full
             pass
     return True
+
+
+def _remove_own(path: Path, inode: int) -> None:
+    if path.exists() and path.stat().st_ino == inode:
+        path.unlink()
 
 
 def _remove_stale(path: Path) -> None:

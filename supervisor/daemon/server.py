@@ -13,7 +13,7 @@ from actors import events, limits
 from actors.clock import Clock
 from actors.unstall.chain import Chain
 from supervisor.config.file import ConfigFile
-from supervisor.daemon import systemd
+from supervisor.daemon import notifier, systemd
 from supervisor.daemon.connection import Connection
 from supervisor.daemon.listener import mark_ready, peer_uid
 from supervisor.daemon.peer import Peer
@@ -67,6 +67,7 @@ class Daemon:
                 services.spending.add(now, spent)
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(limits.run, self._claims, services.clock, self._post)
+                    await nursery.start(notifier.run, services)
                     nursery.start_soon(self._prune_daily)
                     nursery.start_soon(systemd.feed_watchdog)
                     nursery.start_soon(self._accept, listener, nursery)

@@ -61,7 +61,9 @@ def records(
 
 def of_kind(path: Path, kind: str, since: float, field: str = "") -> list[tuple[str, float, Any]]:
     """Each note's session, time and one field of its data, oldest first."""
-    sql = "SELECT session, at, json_extract(data, ?) FROM notes WHERE kind = ? AND at >= ? ORDER BY at, id"
+    sql = """
+        SELECT session, at, json_extract(data, ?) FROM notes
+        WHERE kind = ? AND at >= ? ORDER BY at, id"""
     return query(path, sql, f"$.{field or kind}", kind, since)
 
 

@@ -91,7 +91,7 @@ def read_frame(line: bytes | None) -> Frame:
     except msgspec.ValidationError as error:
         raise RpcError(INVALID_REQUEST, f"not JSON-RPC 2.0: {error}", _salvage_id(line)) from None
     except _UNREADABLE as error:
-        raise RpcError(PARSE_ERROR, _cause(error)) from None
+        raise RpcError(PARSE_ERROR, _cause(error, line)) from None
     if frame.method is None and not frame.result and frame.error is None:
         raise RpcError(INVALID_REQUEST, "there is no method, result or error", frame.id)
     return frame
@@ -108,7 +108,7 @@ def read(raw: Raw, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(raw, type=shape)
     except _UNREADABLE as error:
-        raise RpcError(INVALID_PARAMS, _cause(error)) from None
+        raise RpcError(INVALID_PARAMS, _cause(error, bytes(raw))) from None
 
 
 def request(id: Id, method: str, params: object) -> bytes:
@@ -131,7 +131,7 @@ def _line(message: dict[str, Any]) -> bytes:
     return _encoder.encode(message) + b"\n"
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, data: bytes) -> str:
     match error:
         case RecursionError():
             return "the JSON is nested too deeply"
@@ -139,7 +139,7 @@ def _cause(error: Exception) -> str:
             return "the text is not valid UTF-8"
         case msgspec.ValidationError():
             return str(error)
-    if "surrogate" in str(error):
+    if any(match["lone"] for match in _ESCAPES.finditer(data.decode(errors="replace"))):
         return "a string has a lone surrogate"
     return f"not JSON: {error}"
 

@@ -1,0 +1,141 @@
+"""`heeler doctor`."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import click
+import trio
+from rich.text import Text
+
+from actors.events import Stop
+from actors.unstall.chain import Evidence
+from actors.unstall.judge import consult
+from supervisor import control, hosts, judge_endpoint, paths, service
+from supervisor.cli import sessions, show
+from supervisor.cli.config import config_here
+from supervisor.journal import database, reader
+from supervisor.plain import one_line
+from supervisor.problem import Problem
+from supervisor.version import VERSION
+
+SAMPLE = Stop("doctor", text="Done: the test passes.")
+
+
+class Result(NamedTuple):
+    finding: str
+    # Empty if all is well.
+    fix: str = ""
+
+
+@click.command()
+@sessions.json_option
+def doctor(as_json: bool) -> None:
+    """Check the installation, and say how to fix each fault."""
+    checks = {"socket": _socket, "daemon": _daemon, "journal": _journal, "units": _units}
+    checks |= {"config": _config, "judge": _judge}
+    checks |= {name: partial(_agent, name) for name in hosts.NAMES}
+    results = []
+    for name, check in checks.items():
+        try:
+            results += [(name, result) for result in check()]
+        except (Problem, OSError) as problem:
+            results.append((name, Result(str(problem), "Fix that, and run `heeler doctor` again.")))
+    if as_json:
+        rows = [{"check": name, "ok": not r.fix, **r._asdict()} for name, r in results]
+        sessions.print_json({"checks": rows})
+    else:
+        console = show.console()
+        for name, result in results:
+            mark = ("FAULT ", "bold red") if result.fix else ("ok    ", "green")
+            console.print(Text.assemble(mark, f"{name:<9}{one_line(result.finding)}"))
+            if result.fix:
+                console.print(Text(f"      fix: {one_line(result.fix)}", "cyan"))
+    if any(result.fix for _, result in results):
+        raise click.exceptions.Exit(1)
+
+
+def _socket() -> Iterator[Result]:
+    path = paths.socket_file()
+    paths.require_own(path)
+    if path.exists() and not path.is_socket():
+        yield Result(f"{path} is not a socket", "Move that file away.")
+    elif path.exists() and path.stat().st_mode & 0o077:
+        yield Result(f"{path} is open to other users", f"chmod 600 {path}")
+    else:
+        yield Result(str(path))
+
+
+def _daemon() -> Iterator[Result]:
+    try:
+        with control.connect() as connection:
+            status = connection.call("status")
+    except control.NoDaemon:
+        yield Result("not running; the next supervised agent starts it")
+    except control.NotAnswering:
+        yield Result("it does not answer", "heeler stop")
+    else:
+        if status["version"] != VERSION:
+            yield Result(f"version {status['version']} is running, not {VERSION}", "heeler stop")
+        else:
+            yield Result(f"version {VERSION}, pid {status['pid']}")
+        if status["journal_problem"]:
+            fix = f"Check the disk space and permissions of {status['journal']}, then: heeler stop"
+            yield Result(status["journal_problem"], fix)
+
+
+def _journal() -> Iterator[Result]:
+    path = paths.journal_file()
+    try:
+        database.refuse_newer(path)
+        damage = [row[0] for row in reader.query(path, "PRAGMA quick_check(1)") if row[0] != "ok"]
+    except database.TooNew as problem:
+        yield Result(str(problem), "Upgrade heeler.")
+        return
+    except Problem as problem:
+        damage = [str(problem)]
+    if damage:
+        yield Result(damage[0], f"Run `heeler stop` and move {path} away; a new one is made.")
+    else:
+        yield Result(str(path) if path.exists() else "none yet")
+
+
+def _units() -> Iterator[Result]:
+    if not service.installed():
+        yield Result("not installed; agents start the daemon themselves")
+    else:
+        yield from [Result(*fault) for fault in service.faults()] or [Result("installed")]
+
+
+def _config() -> Iterator[Result]:
+    problems = dict.fromkeys(p for agent in hosts.NAMES for p in config_here(agent).problems)
+    fix = "Edit the file; `heeler config` lists every key."
+    fine = str(paths.config_file()) if paths.config_file().exists() else "the defaults"
+    yield from [Result(problem, fix) for problem in problems] or [Result(fine)]
+
+
+def _judge() -> Iterator[Result]:
+    settings = config_here("").settings
+    if not (settings.judge.url and settings.judge.model):
+        yield Result("asked through the agent where it allows; /unstall judge tries it in pi")
+        return
+    complete = partial(judge_endpoint.complete, config=paths.config_file())
+    judged = trio.run(consult, Evidence(SAMPLE, "Run the test.", settings=settings), None, complete)
+    if judged.finding:
+        yield Result(f"{settings.judge.model} answers")
+    else:
+        yield Result(f"no verdict: {judged.detail}", "Check judge.url, judge.model and the key.")
+
+
+def _agent(name: str) -> Iterator[Result]:
+    host = hosts.load(name)
+    if not host.installed():
+        yield Result(f"adapter not installed; `heeler run {name}` needs none")
+        return
+    host.executable()
+    if host.install(replace=False).files:
+        yield Result("the installed adapter is out of date", f"heeler install {name}")
+    elif host.install(replace=True).files:
+        yield Result("another extension does part of the job", f"heeler install {name} --replace")
+    else:
+        yield Result("installed")

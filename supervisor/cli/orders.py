@@ -1,0 +1,89 @@
+"""`heeler reply`, `approve`, `reject`, `pause` and `resume`."""
+
+import click
+
+from actors import attention
+from actors.summary import Summary
+from supervisor import control
+from supervisor.cli import sessions
+from supervisor.labels import label
+from supervisor.plain import one_line
+from supervisor.problem import Problem
+
+session_argument = click.argument("session", shell_complete=sessions.complete_session)
+optional_session = click.argument(
+    "session", required=False, shell_complete=sessions.complete_session
+)
+all_option = click.option("--all", "everyone", is_flag=True, help="Every session.")
+# An answer may start with a dash.
+FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+
+@click.command(context_settings=FREE_TEXT)
+@session_argument
+@click.argument("text", nargs=-1, required=True)
+def reply(session: str, text: tuple[str, ...]) -> None:
+    """Send a session your answer, as if you had typed it."""
+    _give([sessions.find(sessions.gather(), session)], "reply", " ".join(text))
+
+
+@click.command()
+@session_argument
+def approve(session: str) -> None:
+    """Approve a session's plan."""
+    _give([sessions.find(sessions.gather(), session)], "approve")
+
+
+@click.command(context_settings=FREE_TEXT)
+@session_argument
+@click.argument("reason", nargs=-1, required=True)
+def reject(session: str, reason: tuple[str, ...]) -> None:
+    """Send a session back to plan again."""
+    _give([sessions.find(sessions.gather(), session)], "reject", " ".join(reason))
+
+
+@click.command()
+@optional_session
+@all_option
+def pause(session: str | None, everyone: bool) -> None:
+    """Stop all nudges until `heeler resume`."""
+    _give([s for s in _chosen(session, everyone) if session or s["attached"]], "pause")
+
+
+@click.command()
+@optional_session
+@all_option
+def resume(session: str | None, everyone: bool) -> None:
+    """End a pause, or retry after a fix such as a new key."""
+
+    def stuck(summary: Summary) -> bool:
+        waiting = summary["attached"] and (summary["paused"] or summary["state"] == "waiting")
+        return waiting or attention.needs_human(summary)
+
+    _give([s for s in _chosen(session, everyone) if session or stuck(s)], "resume")
+
+
+def _chosen(session: str | None, everyone: bool) -> list[Summary]:
+    if bool(session) == everyone:
+        raise click.UsageError("Give either SESSION or --all.")
+    if session:
+        return [sessions.find(sessions.gather(), session)]
+    world = sessions.recent()
+    if world.daemon is None:
+        raise control.NoDaemon
+    return world.sessions
+
+
+def _give(chosen: list[Summary], name: str, text: str = "") -> None:
+    if not chosen:
+        click.echo(f"There is no session to {name}.")
+    refused = False
+    for summary in chosen:
+        try:
+            taken, answer = sessions.order(summary, name, text)
+        except Problem as problem:
+            taken, answer = False, str(problem)
+        click.echo(one_line(f"{label(summary)}: {answer}"), err=not taken)
+        refused |= not taken
+    if refused:
+        raise click.exceptions.Exit(1)

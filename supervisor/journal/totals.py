@@ -1,0 +1,91 @@
+"""Adds up a stretch of the journal for `heeler report`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypedDict
+
+from actors.summary import Summary
+from supervisor.journal import reader
+from supervisor.labels import label
+
+
+class Span(TypedDict):
+    state: str
+    start: float
+    end: float
+
+
+class Timeline(TypedDict):
+    id: str
+    label: str
+    state: str
+    spans: list[Span]
+
+
+class Report(TypedDict):
+    since: float
+    until: float
+    tasks: dict[str, int]
+    stalls: dict[str, int]
+    nudges: int
+    nudges_with_progress: int
+    seconds_waiting: float
+    seconds_needing_you: float
+    tokens_judging: int
+    tokens_nudged: int
+    sessions: list[Timeline]
+
+
+def report(journal: Path, summaries: Iterable[Summary], since: float, now: float) -> Report:
+    def notes(kind: str, field: str = "") -> list[tuple[str, float, str]]:
+        return reader.of_kind(journal, kind, since, field)
+
+    changes = defaultdict(
+        list, {id: [(since, s)] for id, s in reader.states_before(journal, since).items()}
+    )
+    for session, at, state in notes("state"):
+        changes[session].append((at, state))
+    timelines = [
+        Timeline(id=s["id"], label=label(s), state=s["state"], spans=spans)
+        for s in summaries
+        # A daemon that was killed wrote no end, so the last sign of life stands for it.
+        if (spans := _spans(changes[s["id"]], now if s["attached"] else s["updated"]))
+    ]
+    seconds: dict[str, float] = defaultdict(float)
+    for span in (span for timeline in timelines for span in timeline["spans"]):
+        seconds[span["state"]] += span["end"] - span["start"]
+    return Report(
+        since=since,
+        until=now,
+        tasks=_last_outcomes(notes("prompt") + notes("outcome")),
+        stalls=Counter(cause or "other" for _, _, cause in notes("stall", "cause")),
+        nudges=len(notes("nudge")),
+        nudges_with_progress=len(notes("progress")),
+        seconds_waiting=seconds["waiting"],
+        seconds_needing_you=seconds["needs_you"] + seconds["gave_up"],
+        tokens_judging=sum(int(count or 0) for _, _, count in notes("tokens", "judge")),
+        tokens_nudged=sum(int(count or 0) for _, _, count in notes("tokens", "nudged")),
+        sessions=sorted(timelines, key=lambda timeline: timeline["spans"][0]["start"]),
+    )
+
+
+def _spans(changes: list[tuple[float, str]], end: float) -> list[Span]:
+    ends = [at for at, _ in changes[1:]] + [end]
+    return [
+        Span(state=state, start=start, end=max(start, stop))
+        for (start, state), stop in zip(changes, ends, strict=False)
+        if state != "detached"
+    ]
+
+
+def _last_outcomes(notes: list[tuple[str, float, str]]) -> dict[str, int]:
+    """A task can end twice, as when a failed check is retried. Prompts have no outcome."""
+    prompts: Counter[str] = Counter()
+    outcomes = {}
+    for session, _, outcome in sorted(notes, key=lambda note: note[1]):
+        if outcome:
+            outcomes[session, prompts[session]] = outcome
+        else:
+            prompts[session] += 1
+    return Counter(outcomes.values())
