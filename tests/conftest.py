@@ -4,6 +4,7 @@ from tests.harness.home import Home
 from tests.harness.model import Model
 from tests.harness.pi import Pi
 from tests.harness.terminal import Terminal
+from tests.harness.wire import Wire
 
 
 @pytest.fixture
@@ -38,3 +39,16 @@ def open_terminal(home):
 @pytest.fixture
 def pi(home, model, open_terminal):
     return Pi(home, model, open_terminal)
+
+
+@pytest.fixture
+def connect(home):
+    wires = []
+
+    def connect():
+        wires.append(Wire(home.socket))
+        return wires[-1]
+
+    yield connect
+    for wire in wires:
+        wire.close()

@@ -12,9 +12,10 @@ from tests.harness.waiting import wait_until
 DONE = say("Done. All tests pass.")
 ASKS = say("Which colour do you want?")
 NUDGE = "This message is automatic"
-ORIENTATION = """export default (pi) => { for (const name of ["plan", "task_todo"]) pi.registerTool({
+ORIENTATION = """export default (pi) => {
+  for (const name of ["plan", "task_todo"]) pi.registerTool({
     name, label: name, description: "stand-in", parameters: { type: "object" },
-    execute: async () => ({ content: [{ type: "text", text: "THE STAND-IN" }], details: {} }) }); };"""
+    execute: async () => ({ content: [{ type: "text", text: "THE STAND-IN" }] }) }); };"""
 UNSTALL = 'export default (pi) => pi.registerCommand("unstall", { handler: async () => {} });'
 
 

@@ -132,7 +132,7 @@ def test_in_the_tui_a_prompt_closes_the_judges_request(pi, model, home, thinking
 
 def test_a_run_that_an_extension_starts_closes_the_judges_request(pi, model, home, thinking):
     poke = """export default (pi) => pi.registerCommand("poke", { handler: async () =>
-        pi.sendMessage({ customType: "poke", content: "news", display: true }, { triggerTurn: true }) });"""
+        pi.sendMessage({ customType: "poke", content: "news" }, { triggerTurn: true }) });"""
     home.write(".pi/agent/extensions/poke.js", poke)
     rpc = pi.rpc()
     rpc.prompt("go")
