@@ -1,5 +1,6 @@
 """The checkpoint actor: what the model is told next, and what the adapter shows."""
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from actors.effects import View
 from actors.envelope import Envelope
 from actors.events import Attached, History, Prompt, Snapshot, ToolCall, ToolResult, Turn
 from actors.gate import actor as gate
-from actors.state import CheckpointState, Open
+from actors.state import CheckpointState, Open, TodoState
 from actors.summarise import footer
 from actors.todo import render
 
@@ -93,21 +94,25 @@ def _orientation(env: Envelope) -> str:
         return "\n".join(lines)
     if not env.settings.checkpoint.enabled or "orientation" in env.agent.leaves:
         return ""
-    return _checkpoint(env) if env.todo.checklist.todos and not env.todo.archived else ""
+    todo, state = env.todo, env.checkpoint
+    if not todo.checklist.todos or todo.archived:
+        return ""
+    return _checkpoint(todo, state.continuing, state.plan_hidden, state.files_changed)
 
 
-def _checkpoint(env: Envelope) -> str:
-    state, checklist = env.checkpoint, env.todo.checklist
-    lines = []
-    if state.continuing:
+# Every event needs this text and few change it. Building it was most of a verdict's own cost.
+@lru_cache(maxsize=1024)
+def _checkpoint(todo: TodoState, continuing: bool, plan_hidden: bool, files_changed: bool) -> str:
+    checklist, lines = todo.checklist, []
+    if continuing:
         lines.append(texts.CONTINUATION)
     lines.append(f"[checkpoint] {render.status_line(checklist)}")
-    if state.continuing or state.plan_hidden:
+    if continuing or plan_hidden:
         lines.append(render.whole(checklist))
-    if env.todo.interrupted:
+    if todo.interrupted:
         lines.append(texts.INTERRUPTED)
     lines.append(texts.REMINDERS if checklist.open else texts.ALL_CLOSED)
-    if state.files_changed and checklist.skipped_rules:
+    if files_changed and checklist.skipped_rules:
         lines.append(render.rules(texts.SKIPPED_RULES_CHANGED, checklist.skipped_rules))
     return "\n".join(lines)
 

@@ -135,9 +135,9 @@ def _act_on(env: Envelope, finding: Finding) -> Envelope:
 
 
 def _found(env: Envelope, finding: Finding) -> Envelope:
-    text = f"{finding.verdict}: {finding.reason}"
-    kind = "stall" if finding.verdict is Verdict.STALLED else "verdict"
-    env = env.note(kind, text, verdict=finding.verdict, cause=finding.cause)
+    stalled = finding.verdict is Verdict.STALLED
+    kind, text = ("stall", "") if stalled else ("verdict", f"{finding.verdict}: ")
+    env = env.note(kind, text + finding.reason, verdict=finding.verdict, cause=finding.cause)
     return change(env, finding=finding)
 
 

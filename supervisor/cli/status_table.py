@@ -10,7 +10,7 @@ from supervisor.labels import label
 from supervisor.plain import one_line
 
 WIDEST = 100
-ID_CELLS, STATE_CELLS = 14, 24
+ID_CELLS, STATE_CELLS = 14, 28
 
 
 def show_world(world: sessions.World) -> None:
@@ -25,7 +25,7 @@ def show_world(world: sessions.World) -> None:
 
 def _rows(summary: Summary, id: str, width: int) -> Iterator[list[tuple[str, str]]]:
     state = show.state(summary)
-    words, style = f"{state} {show_duration(time.time() - summary['since'])}", str(state.style)
+    words, style = f"{state} ({show_duration(time.time() - summary['since'])})", str(state.style)
     name = show.fit(label(summary), max(width - ID_CELLS - 2 - max(len(words), STATE_CELLS), 8))
     yield [(show.fit(id, ID_CELLS) + " ", "dim"), (name + " ", "bold"), (words, style)]
 

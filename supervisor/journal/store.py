@@ -19,6 +19,8 @@ from supervisor.journal import database
 # Sessions kept in memory while the file can't be written.
 MAX_UNSAVED = 2000
 MAX_NOTE_CHARS = 8000
+# Ids, digests and fixed words. They must match after a restart, and masking is most of a save.
+NOT_TEXT = frozenset({"id", "type", "status", "role", "seen", "recent"})
 
 T = TypeVar("T")
 log = structlog.get_logger()
@@ -146,10 +148,9 @@ def _masked_json(value: object) -> str:
 def _masked(value: Any) -> Any:
     match value:
         case str():
-            return mask(value)
+            return value and mask(value)
         case dict():
-            # An id must still match after a restart, whatever it looks like.
-            return {key: item if key == "id" else _masked(item) for key, item in value.items()}
+            return {key: item if key in NOT_TEXT else _masked(item) for key, item in value.items()}
         case list() | tuple():
             return [_masked(item) for item in value]
     return value

@@ -1,0 +1,26 @@
+"""The benchmark: `python -m tests.bench [NAME…]`. It needs Linux, and a quiet machine."""
+
+import resource
+import sys
+
+from tests.bench import agents, commands, latency, memory
+
+MEASURES = {
+    "verdict": latency.verdict,
+    "crowd": latency.crowd,
+    "late": latency.late,
+    "pi": agents.pi,
+    "hooks": agents.hooks,
+    "memory": memory.memory,
+    "idle": memory.idle,
+    "status": commands.status,
+    "report": commands.report,
+}
+
+names = sys.argv[1:] or list(MEASURES)
+if unknown := set(names) - set(MEASURES):
+    sys.exit(f"no measure is called {', '.join(unknown)}; there are: {', '.join(MEASURES)}")
+_, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 8192), most))
+for name in names:
+    MEASURES[name]()
