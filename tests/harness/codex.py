@@ -2,12 +2,16 @@
 
 import json
 
+import tomlkit
+
 from supervisor.hosts.codex import host, trust
 from tests.harness import installs
 from tests.harness.driver import Driver
 from tests.harness.home import HEELER
 
 READY = "Ask Codex"
+NUDGE = "This message is automatic"
+ESCALATION = {"sandbox_permissions": "require_escalated", "justification": "to write"}
 CONFIG = """\
 model_provider = "mock"
 sandbox_mode = "danger-full-access"
@@ -47,8 +51,16 @@ class Codex(Driver):
         model.is_aside = is_aside
         text = CONFIG.format(url=model.url, project=home.project)
         self.config = home.write(".codex/config.toml", text)
+        # The shared daemon's updater would outlive it.
+        settings = {"updater": {"autoUpdateEnabled": False}, "shutdownGraceSeconds": 1}
+        home.write(".codex/app-server-daemon/settings.json", settings)
         if trusting:
             self._trust(*host.hook_options())
+
+    def configure(self, **settings):
+        document = tomlkit.parse(self.config.read_text())
+        document.update(settings)
+        self.config.write_text(tomlkit.dumps(document))
 
     def translate(self, name, arguments):
         if name == "bash":

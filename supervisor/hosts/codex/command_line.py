@@ -29,6 +29,10 @@ def is_headless(words: list[str]) -> bool:
     return _subcommand(words) in HEADLESS_COMMANDS
 
 
+def is_shared_server(words: list[str]) -> bool:
+    return _subcommand(words) == "app-server"
+
+
 def of_parent() -> list[str]:
     """No hook says `exec` or TUI, and a resumed transcript names only the first of them."""
     with contextlib.suppress(OSError):

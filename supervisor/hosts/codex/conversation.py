@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from actors.events import History, Origin, ToolKind
+from actors.events import History, Input, Origin, ToolKind
 from actors.texts import NUDGE_LABEL
 from supervisor.client import Agent, Can, Message, Model, Prompted, Session
 from supervisor.client.session import MAX_TAIL_CHARS, MAX_TAIL_MESSAGES
@@ -23,11 +23,12 @@ KINDS: dict[str, ToolKind] = {"apply_patch": "write"}
 # For a model it doesn't know, Codex cuts the middle out of a result of over 12,000 bytes.
 ROOM = 10_000
 POLL_SECONDS = 0.2
+# For waits that may last hours.
+SLOW_POLL_SECONDS = 1
 # A goal that is still alive starts its next run within milliseconds.
 GOAL_GRACE_SECONDS = 3
 # What Codex itself asks the user when Plan mode has proposed a plan.
 HAND_OVER = "Implement this plan?"
-ASKED = "Could you answer my question?"
 STALE = "heeler dropped a wake-up that was no longer wanted."
 
 
@@ -41,7 +42,9 @@ class Conversation:
         # Orders the start of a run against a stop that a watcher is about to report.
         self._lock = threading.RLock()
         self._moved_on = threading.Event()
-        self._running = self._asked = False
+        self._running = False
+        # What the model has asked the human through a tool that doesn't wait for the answer.
+        self._question = ""
         self._started = time.time()
         # The last request, if it failed. Only the transcript says whether Codex then gave up.
         self._failed: Hook | None = None
@@ -78,7 +81,7 @@ class Conversation:
                 output = self._tool_ran(hook)
             case "Stop":
                 output = self._stopped(hook.last_assistant_message or "")
-            case "Interrupt":
+            case "Interrupt" if self._running or not self._session.agent.headless:
                 self._move_on()
                 self._report(reason="aborted")
         if notices := [self._notices.popleft() for _ in range(len(self._notices))]:
@@ -96,13 +99,14 @@ class Conversation:
             if self._running and self._failed and self._session.agent.headless:
                 self._report_error(self._transcript.latest().error or self._failed.error or "")
         self._session.close()
+        waking.tidy(self._cwd)
 
     # The start of a run.
 
     def _session_started(self, hook: Hook) -> Output:
-        if hook.source == "clear":
-            waking.note_clear(self._cwd)
         if hook.source != "compact":
+            if Can.WAKE in self._session.agent.can:
+                waking.note_start(self._cwd, hook.source)
             return {}
         reply = self._session.report(History("compacted", plan_hidden=True))
         return context(hook, reply.append if reply else "")
@@ -111,7 +115,7 @@ class Conversation:
         # A queued message looks typed, and can't be taken out of Codex's queue again.
         if not hook.prompt.endswith(NUDGE_LABEL):
             return context(hook, self._begin(hook.prompt, "human"))
-        if hook.prompt != self._queued_nudge or waking.cleared_since(self._cwd, self._started):
+        if hook.prompt != self._queued_nudge or self._cleared():
             return block(STALE)
         return context(hook, self._begin(hook.prompt, "heeler"))
 
@@ -120,7 +124,7 @@ class Conversation:
             self._move_on()
             self._running, self._started = True, time.time()
             if origin == "human":
-                self._asked, self._unsaid = False, ""
+                self._question = self._unsaid = ""
             if text:
                 self._tail.append(Message("user", text))
             return self._session.prompt(
@@ -139,15 +143,20 @@ class Conversation:
         with self._lock:
             if self._running:
                 self._move_on()
+            # `codex exec` begins a goal's next turn as it exits, and interrupts it at once.
+            elif self._session.agent.headless and self._transcript.latest().for_goal:
+                pass
             elif hook.kind == "sampling":  # a goal, or someone else's Stop hook, carries on
                 self._unsaid = self._begin("", "agent") or self._unsaid
         return {}
 
     def _request_ended(self, hook: Hook) -> Output:
+        if not self._running:
+            return {}
         if hook.kind == "sampling" and hook.status != "cancelled":
             tokens = hook.token_usage.total_tokens if hook.token_usage else 0
             self._session.turn(ok=hook.status == "completed", tokens=tokens)
-        if hook.status == "failed" and self._running:
+        if hook.status == "failed":
             self._failed = hook
 
             def gave_up() -> bool:
@@ -161,7 +170,11 @@ class Conversation:
         name, arguments, kind = _tool(hook)
         response = hook.tool_response
         result = response if isinstance(response, str) else json.dumps(response)
-        self._asked |= name.endswith("request_user_input_async")
+        match name, arguments:
+            case "request_user_input_async", {"questions": [*_, {"title": str(title)}]}:
+                self._question = f"Could you answer this: {title.rstrip('?.')}?"
+        if name.endswith(("create_goal", "update_goal")):  # these leave no event in the transcript
+            self._transcript.latest().for_goal = name.endswith("create_goal")
         self._tail.append(Message("assistant", f"[{name}] {json.dumps(arguments)[:500]}"))
         self._tail.append(Message("tool", result[-MAX_TAIL_CHARS:]))
         append = self._session.ran(name, arguments, result, kind=kind)
@@ -176,9 +189,9 @@ class Conversation:
         self._tail.append(Message("assistant", text))
         if turn.proposed_plan or (turn.planning and not text):
             text = f"{text}\n\n{HAND_OVER}"
-        elif self._asked:  # through a tool that doesn't wait for the answer
-            text = f"{text}\n\n{ASKED}"
-        goal = (turn.for_goal or transcript.goal_is_active) and not self._session.agent.headless
+        elif self._question:
+            text = f"{text}\n\n{self._question}"
+        goal = turn.for_goal and not self._session.agent.headless
         background = bool(turn.background)
         self._move_on()
         prompted = self._report(
@@ -194,7 +207,9 @@ class Conversation:
             # Codex tells nobody when a goal ends, and doesn't go on when background work does.
             grace = time.monotonic() + GOAL_GRACE_SECONDS * goal
             self._when(
-                lambda: time.monotonic() > grace and not transcript.latest().background,
+                lambda: (
+                    transcript.latest() is turn and not turn.background and time.monotonic() > grace
+                ),
                 lambda: self._report(text=text, refused=turn.refused),
             )
         return {}
@@ -202,17 +217,24 @@ class Conversation:
     def _report_error(self, error: str) -> None:
         reason = "length" if "max_output_tokens" in error else "error"
         self._report(reason=reason, error=error, refused=self._transcript.latest().refused)
+        # Word of a clear comes with the first prompt after it, which ends the wait like any other.
+        self._when(self._cleared, lambda: self._session.report(Input()), SLOW_POLL_SECONDS)
+
+    def _cleared(self) -> bool:
+        return waking.cleared_since(self._cwd, self._started)
 
     def _report(self, *, open: bool = False, **stop: Any) -> Prompted | None:
         self._running, self._last_stop = False, stop
         return self._session.stop(tail=list(self._tail), open=open, **stop)
 
-    def _when(self, condition: Callable[[], bool], act: Callable[[], object]) -> None:
+    def _when(
+        self, condition: Callable[[], bool], act: Callable[[], object], every: float = POLL_SECONDS
+    ) -> None:
         """Act once the condition holds, unless the conversation moves on first."""
         moved_on = self._moved_on
 
         def watch() -> None:
-            while not moved_on.wait(POLL_SECONDS):
+            while not moved_on.wait(every):
                 with self._lock:
                     if not moved_on.is_set() and condition():
                         act()
@@ -222,7 +244,7 @@ class Conversation:
 
     def _wake(self, prompted: Prompted) -> None:
         if prompted.origin == "heeler":
-            if waking.cleared_since(self._cwd, self._started):
+            if self._cleared():
                 raise RuntimeError("the conversation was cleared")
             self._queued_nudge = prompted.text
         moved_on = self._moved_on

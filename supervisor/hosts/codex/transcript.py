@@ -2,10 +2,17 @@
 
 import contextlib
 import json
+import re
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+# A refusal by policy, or for want of anyone to ask, shows only in the text the model gets.
+REFUSAL = re.compile(
+    r'CreateProcess \{ message: "Rejected|approval policy is Never|rejected by user'
+    r"|user (?:rejected|cancelled) MCP tool call|MCP tool call requires approval"
+)
 
 
 @dataclass
@@ -15,11 +22,11 @@ class Turn:
     id: str = ""
     planning: bool = False
     proposed_plan: bool = False
+    # A goal will start another turn after this one.
     for_goal: bool = False
     refused: bool = False
     # The shells and subagents that it started, and that are still running.
     background: set[str] = field(default_factory=set)
-    ended: bool = False
     error: str = ""
 
 
@@ -29,7 +36,6 @@ class Transcript:
         self._path, self._offset = path, 0
         self._reading = threading.Lock()
         self._turn = Turn()
-        self.goal_is_active = False
         self.provider = ""
 
     @property
@@ -56,6 +62,11 @@ class Transcript:
                 self.provider = str(meta.get("model_provider") or "")
             case {"type": "event_msg", "payload": dict(event)}:
                 self._read_event(event)
+            case {
+                "type": "response_item",
+                "payload": {"output": str(text) | [*_, {"text": str(text)}]},
+            }:
+                self._turn.refused |= bool(REFUSAL.search(text))
             case {"payload": {"state": {"command_sessions": {"sessions": dict(shells)}}}}:
                 for id, shell in shells.items():
                     match shell:
@@ -73,11 +84,9 @@ class Transcript:
                     case {"turn_attribution": {"turn_trigger": "goal"}}:
                         self._turn.for_goal = True
             case {"type": "task_complete", "error": {"message": str(message)}}:
-                turn.ended, turn.error = True, message
-            case {"type": "task_complete" | "turn_aborted"}:
-                turn.ended = True
+                turn.error = message
             case {"type": "thread_goal_updated", "goal": {"status": status}}:
-                self.goal_is_active = status == "active"
+                turn.for_goal = status == "active"
             case {"type": "item_completed", "item": item}:
                 _read_item(turn, item)
 

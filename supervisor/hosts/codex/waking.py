@@ -8,9 +8,11 @@ from pathlib import Path
 
 from supervisor import paths
 from supervisor.client.text import digest
+from supervisor.hosts.codex import command_line
 from supervisor.problem import Problem
 
 QUEUE_SECONDS = 30
+CODEX_PID = os.getppid()
 
 
 def queue(thread: str, text: str) -> str:
@@ -26,13 +28,21 @@ def queue(thread: str, text: str) -> str:
     return (complaint or f"exit code {done.returncode}") if done.returncode else ""
 
 
-# After /clear the old conversation stays loaded, out of sight, and no hook tells its adapter.
+# After /clear or /new the old conversation stays loaded, out of sight, and no hook tells it.
 # Only its successor's adapter hears of it, so that one leaves word.
 
 
-def note_clear(cwd: Path) -> None:
+def note_start(cwd: Path, source: str) -> None:
+    """Under the shared daemon, /new can't be told from a Codex in another terminal."""
+    if source != "clear" and command_line.is_shared_server(command_line.of_parent()):
+        return
     with contextlib.suppress(OSError, Problem):
         _clear_file(cwd).write_text(str(time.time()))
+
+
+def tidy(cwd: Path) -> None:
+    with contextlib.suppress(OSError, Problem):
+        _clear_file(cwd).unlink()
 
 
 def cleared_since(cwd: Path, moment: float) -> bool:
@@ -44,4 +54,4 @@ def cleared_since(cwd: Path, moment: float) -> bool:
 
 
 def _clear_file(cwd: Path) -> Path:
-    return paths.socket_file().with_name(f"codex-cleared-{digest(f'{os.getppid()} {cwd}')}")
+    return paths.socket_file().with_name(f"codex-{CODEX_PID}-{digest(str(cwd))}")
