@@ -221,3 +221,19 @@ def test_a_loop_is_stopped(chat):
 def test_an_unknown_model_is_an_error_and_no_escape(chat):
     chat.submit(model={"providerID": "mock", "modelID": "no"})
     assert "mock/no" in chat.wait_for(state="needs_you")["detail"]
+
+
+def test_an_abort_while_a_plan_awaits_approval_runs_nothing(chat):
+    chat.home.configure('[gate]\napproval = "ask"')
+    chat.model.script(call(plan(), bash("touch unapproved")))
+    with chat.client.stream("GET", "/event") as events:
+        chat.submit()
+        lines = events.iter_lines()  # heartbeats keep them coming
+        wait_until(lambda: "needs your approval" in next(lines))
+    chat.wait_for(need="approval")
+    chat.abort()
+    chat.wait_for_note("quiet", "Escape")
+    chat.model.script(call(bash("touch unapproved")), ASKS)
+    chat.submit()
+    chat.wait_for(need="question")
+    assert not (chat.home.project / "unapproved").exists()

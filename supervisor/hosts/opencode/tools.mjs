@@ -8,6 +8,8 @@ import { digest, toolCall } from "../javascript/text.mjs";
 /** @type {Record<string, string | undefined>} */
 const KINDS = { plan: "plan", task_todo: "todo", write: "write", edit: "write", apply_patch: "write" };
 export const HIDDEN = { plan: false, task_todo: false };
+// There is no dialog to say so.
+const APPROVAL = "the plan needs your approval; `heeler inbox` shows it";
 const UNSUPERVISED = "heeler keeps no list for this session. Carry on with the task.";
 
 /** The work is done in `before`, where calls can be kept in order, and the result is put in by
@@ -95,6 +97,7 @@ export class Tools {
     const call = toolCall(name, KINDS[name] ?? "other", input);
     const block = await this.#session.gate(call, signal);
     if (block || signal.aborted) return block || "Cancelled.";
+    if (name === "plan" && this.#session.view?.approval === "now") this.#server.notice(APPROVAL, "info");
     const ours = Object.hasOwn(TOOLS, name);
     const catalog = ours ? await this.#server.skills().catch(() => []) : [];
     const reply = ours ? await this.#session.use(name, input, catalog, signal) : undefined;
