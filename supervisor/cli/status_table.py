@@ -32,13 +32,15 @@ def _rows(summary: Summary, id: str, width: int) -> Iterator[list[tuple[str, str
     count, current = show.progress(summary)
     nudges = summary["nudges"]
     facts = [
+        "" if current else count,
         f"{summary['agent']} {show.fit(summary['model'], width // 3, pad=False)}".strip(),
         f"{nudges} nudge{'s' * (nudges != 1)}" if nudges else "",
         "paused" if summary["paused"] else "",
-        f"judge: {summary['judge']}" if summary["judge"] != "the session's model" else "",
-        f"{count} {current}".strip(),
+        f"judge: {summary['judge']}",
     ]
-    yield [("  " + show.fit(" · ".join(filter(None, facts)), width - 2, pad=False), "")]
+    yield [("  " + show.fit(" · ".join(filter(None, facts)), width - 2, pad=False), "dim")]
+    if current:
+        yield [("  " + show.fit(f"{count} {current}", width - 2, pad=False), "")]
     if summary["detail"] and summary["state"] not in ("claimed", "verified"):
         yield [("  " + show.fit(summary["detail"], width - 2, pad=False), style)]
     if not summary["attached"] and summary["resume"]:

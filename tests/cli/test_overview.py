@@ -46,7 +46,13 @@ def test_status_lists_those_that_need_the_human_first(home, night):
     states = [session["state"] for session in as_json(home, "status")["sessions"]]
     assert states == [*["needs_you"] * 3, "gave_up", *["waiting"] * 2, "working", *["claimed"] * 2]
     text = home.heeler("status").stdout
-    for words in ("busy:main", "test acme/m1 · 1 nudge · 1/2", "waiting until", "gave up"):
+    for words in (
+        "busy:main",
+        "test acme/m1 · 1 nudge · judge: the session's model",
+        "1/2 [bold",
+        "waiting until",
+        "gave up",
+    ):
         assert words in text
 
 
@@ -107,6 +113,13 @@ def test_log_follows(home, night):
     assert json.loads(follower.stdout.readline())["kind"] == "outcome"
     night["done"].prompt("one more thing")
     assert [json.loads(follower.stdout.readline())["kind"] for _ in range(2)] == ["gate", "prompt"]
+
+
+def test_top_as_json_streams_the_sessions_and_their_changes(home, night):
+    lines = map(json.loads, home.start(HEELER, "top", "--json").stdout)
+    assert len({next(lines)["id"] for _ in night}) == len(night)
+    night["done"].prompt()
+    assert next(lines).items() >= {"id": "id-done", "state": "working"}.items()
 
 
 def test_resume_all_retries_what_a_fix_can_help_and_leaves_the_question(home, night):

@@ -186,6 +186,16 @@ def test_a_socket_that_belongs_to_another_user_is_not_used(pi, model, home):
     assert (result.returncode, home.sessions()) == (0, [])
 
 
+def test_an_adapter_from_a_newer_version_is_refused_and_pi_runs_on(pi, model, home):
+    home.heeler("install", "pi")
+    source = home.path / ".pi/agent/extensions/heeler/javascript/attachment.mjs"
+    source.write_text(source.read_text().replace("PROTOCOL = 1", "PROTOCOL = 2"))
+    model.script(call(bash("touch ran")), DONE)
+    result = pi.plain()
+    assert "upgrade heeler" in result.stderr
+    assert (result.returncode, (home.project / "ran").exists()) == (0, True)
+
+
 def test_two_pis_on_one_session_do_not_fight_over_it(pi, model, home):
     first = pi.rpc()
     first.prompt("go")
