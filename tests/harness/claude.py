@@ -3,6 +3,12 @@
 from tests.harness import installs
 from tests.harness.driver import Driver
 from tests.harness.home import HEELER, finish
+from tests.harness.steps import say
+
+DONE = say("Done. All tests pass.")
+ASKS = say("Shall I drop the old tables?")
+STALLS = say('<tool_call>\n{"name": "bash", "arguments": {"command": "ls"}}\n</tool_call>')
+NUDGE = "This message is automatic"
 
 KEY = "dummy"
 TOOLS = {
@@ -22,6 +28,8 @@ class Claude(Driver):
             "ANTHROPIC_BASE_URL": model.origin,
             "ANTHROPIC_API_KEY": KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # Or the TUI tries to clone it from GitHub, even with the line above.
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
             "CLAUDE_CODE_MAX_RETRIES": "0",
             "DISABLE_AUTOUPDATER": "1",
             "TMPDIR": str(home.path),
@@ -51,7 +59,9 @@ class Claude(Driver):
 
     def print(self, *arguments, options=(), **popen):
         command = [HEELER, "run", *options, "claude", "-p", *arguments]
-        return finish(self.home.start(*command, **popen))
+        result = finish(self.home.start(*command, **popen))
+        self.home.wait_for_note("state", "exited")  # notes are written in batches, and this is last
+        return result
 
     def tui(self, *arguments, options=()):
         terminal = self.open_terminal(HEELER, "run", *options, "claude", *arguments)
@@ -62,3 +72,12 @@ class Claude(Driver):
         terminal.wait_for("Interrupted")
         terminal.submit("/clear")
         terminal.wait_until_gone("Interrupted")
+
+    def queue(self, terminal, text):
+        terminal.submit(text)
+        terminal.wait_for("queued message")
+
+    def subscribe(self):
+        """Usage limits only apply to a subscription."""
+        del self.home.env["ANTHROPIC_API_KEY"]
+        self.home.env["CLAUDE_CODE_OAUTH_TOKEN"] = KEY

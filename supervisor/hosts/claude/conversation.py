@@ -21,7 +21,7 @@ from supervisor.client.session import MAX_TEXT_CHARS
 from supervisor.hosts.claude import discovery, messages
 from supervisor.hosts.claude.orders import Orders
 from supervisor.plain import plain
-from supervisor.wire.messages import Complete
+from supervisor.wire.messages import Approve, Complete
 
 CAN = frozenset({Can.SEE_ESCAPE, Can.SEE_QUIT, Can.TELL_ORIGIN, Can.CALL_MODEL, Can.ABORT})
 KINDS: dict[str, ToolKind] = {
@@ -35,7 +35,7 @@ ROOM = 45_000
 # Claude Code goes on by itself about 70 s after a usage limit has reset.
 RESUME_GRACE_SECONDS = 180.0
 COMMANDS = get_args(get_type_hints(events.Command)["name"])
-DETACHED_FOOTER = "detached"
+HOW_TO_APPROVE = "Answer with /heeler approve, or /heeler reject REASON."
 
 
 class Conversation:
@@ -45,10 +45,11 @@ class Conversation:
         self._epoch = 0
         self._overdue: threading.Timer | None = None
         headless = not (opened.interactive or discovery.has_client(discovery.parent_arguments()))
+        can = CAN | {Can.ASK} if opened.interactive else CAN
         resume = shlex.join(["claude", "--resume", opened.id])
         self._session = Session(
             opened.id,
-            Agent("claude", opened.cwd, CAN, headless, resume=resume),
+            Agent("claude", opened.cwd, can, headless, resume=resume),
             model=_model(opened.model),
             wake=self._wake,
             notice=self._notice,
@@ -99,32 +100,26 @@ class Conversation:
 
     def _stop(self, stop: messages.Stop) -> object:
         self._epoch = stop.epoch
-        headless = self._session.agent.headless
-        handled_by = "plan mode" if stop.planning and stop.reason == "stop" else ""
-        headers = {}
-        if stop.resets_at:
-            seconds = max(stop.resets_at - time.time(), 0)
-            headers["retry-after"] = f"{seconds:.0f}"
-            if stop.resumes:
-                handled_by = "usage-limit resume"
-                failed = replace(stop, resumes=False)
-                self._overdue = threading.Timer(
-                    seconds + RESUME_GRACE_SECONDS, self._stop, [failed]
-                )
-                self._overdue.daemon = True
-                self._overdue.start()
+        planned = "plan mode" if stop.planning and stop.reason == "stop" else ""
+        reset = max(stop.resets_at - time.time(), 0) if stop.resets_at else 0
+        if stop.resumes:
+            failed = replace(stop, resumes=False)
+            self._overdue = threading.Timer(reset + RESUME_GRACE_SECONDS, self._stop, [failed])
+            self._overdue.daemon = True
         prompted = self._session.stop(
             stop.text,
             stop.reason,
             error=stop.error,
             tail=stop.tail,
-            open=headless,
-            headers=headers,
+            open=self._session.agent.headless,
+            headers={"retry-after": f"{reset:.0f}"} if stop.resets_at else {},
             refused=stop.refused,
             queued=stop.queued,
             background=stop.background,
-            handled_by=handled_by,
+            handled_by="usage-limit resume" if stop.resumes else planned,
         )
+        if stop.resumes and self._overdue:
+            self._overdue.start()
         return prompted and prompted._asdict()
 
     def _moved_on(self) -> None:
@@ -149,19 +144,22 @@ class Conversation:
     def _notice(self, text: str) -> None:
         self._orders.give("notice", text=plain(text))
         if not self._session.attached:
-            self._show(View(footer=DETACHED_FOOTER))
+            self._orders.give("view", text="detached")
 
     def _show(self, view: View) -> None:
         parts = [view.footer, render.status_line(Checklist(view.todos)) if view.todos else ""]
-        if view.approval == "now":
-            parts.append("a plan needs `/heeler approve`")
         self._view = view
-        self._orders.give("status", text=plain(" · ".join(filter(None, parts))))
+        text = plain(" · ".join(filter(None, parts)))
+        self._orders.give("view", text=text, needs_approval=view.approval != "none")
 
     def _obey(self, message: object, cancelled: threading.Event) -> object:
         match message:
             case View():
                 self._show(message)
+            case Approve(plan):
+                # Not a dialog, since a mod can't close one that was answered elsewhere.
+                for line in (*plan.splitlines(), HOW_TO_APPROVE):
+                    self._notice(line)
             case Abort():
                 self._orders.give("abort")
             case Complete(system, text, _, model):

@@ -1,4 +1,4 @@
-"""What the mod sends. Each is the arguments of one MCP call, which `heeler.mjs` names."""
+"""What the mod sends. Each is the arguments of one MCP call, named after its class."""
 
 from typing import Any, Literal
 

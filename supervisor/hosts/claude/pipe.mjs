@@ -1,7 +1,7 @@
 // JSON-RPC with the adapter's process. Once that has failed, every call resolves to null at once.
 
-// The process gives the daemon 2 s. This is only for when the process itself hangs.
-const DEADLINE_MS = 10_000;
+// The process gives the daemon 2 s, or 15 s to start. This is only for when the process itself hangs.
+const DEADLINE_MS = 20_000;
 
 /** @typedef {object} Child
  * @property {(text: string) => Promise<void>} send

@@ -2,22 +2,26 @@
 
 const MAX_TAIL = { messages: 40, chars: 6000 };
 const MAX_TEXT_CHARS = 16_000;
-const HUMAN = ["composer", "bridge", "sdk", "slack-ping"];
 
 export class Run {
-  /** The turn that is going, if any. */
-  turn = "";
   /** Why the model's last response ended. @type {string | null} */
   stopReason = null;
   /** Calls that the permission check did not allow outright, and that have yet to run. */
   unpermitted = new Set();
   refused = false;
+  /** The human pressed Escape, however the turn then ends. */
+  escaped = false;
   /** heeler, not the human, has ended the turn. */
   interrupted = false;
   /** The stop has been reported already, from the Stop hook. */
   reported = false;
   /** The input of the Stop or StopFailure hook. @type {any} */
   ending = {};
+
+  /** @param {string} turn Its id while it is going. */
+  constructor(turn = "") {
+    this.turn = turn;
+  }
 
   /** @param {string} reason `turn.complete`'s. @param {string} text @param {any[]} messages */
   stop(reason, text, messages) {
@@ -37,17 +41,11 @@ export class Run {
 
   /** @param {string} reason */
   #reason(reason) {
+    if (this.escaped) return "aborted";
     if (reason === "aborted") return this.interrupted ? "interrupted" : "aborted";
     if (this.ending.error === "max_output_tokens" || this.stopReason === "max_tokens") return "length";
     return reason === "answer" ? "stop" : "error";
   }
-}
-
-/** heeler's word for who sent a prompt. `heeler reply` is the human's, and goes in as theirs.
- * @param {{kind: string, name?: string, asUser?: boolean}} origin */
-export function originOf({ kind, name, asUser }) {
-  if (kind === "plugin" && name === "heeler") return asUser ? "human" : "heeler";
-  return HUMAN.includes(kind) ? "human" : "agent";
 }
 
 /** @param {any} message @returns {{role: string, text: string}[]} */

@@ -27,6 +27,7 @@ class Adapter:
     def __init__(self) -> None:
         self._orders = Orders()
         self._conversation: Conversation | None = None
+        self._switching = threading.Lock()
 
     def handle(self, call: mcp.Call, cancelled: threading.Event) -> mcp.Result:
         if call.name not in CALLS:
@@ -37,25 +38,29 @@ class Adapter:
             return mcp.Result(f"{call.name}: {error}", error=True)
         return mcp.Result(msgspec.json.encode(self._answer(message)).decode())
 
-    def close(self) -> None:
-        conversation, self._conversation = self._conversation, None
-        if conversation:
-            conversation.close()
+    def switch(self, opened: messages.Open | None) -> None:
+        with self._switching:
+            if self._conversation:
+                self._conversation.close()
+            self._conversation = Conversation(opened, self._orders) if opened else None
+            if self._conversation:
+                self._conversation.open()
 
     def _answer(self, message: object) -> object:
         match message:
             case messages.Open():
-                self.close()
-                self._conversation = Conversation(message, self._orders)
-                self._conversation.open()
+                self.switch(message)
             case messages.Close():
-                self.close()
+                self.switch(None)
             case messages.Poll():
                 return self._orders.next()
             case messages.Answer():
                 self._orders.answered(message)
-            case _ if conversation := self._conversation:
-                return conversation.answer(message)
+            case _:
+                # An event sent while attaching would count as missed, which opens the gate.
+                with self._switching:
+                    conversation = self._conversation
+                return conversation and conversation.answer(message)
         return None
 
 
@@ -66,4 +71,4 @@ def serve() -> None:
         for name, tool in TOOLS.items()
     ]
     mcp.Server(tools, adapter.handle).serve()
-    adapter.close()
+    adapter.switch(None)

@@ -1,0 +1,51 @@
+// What the mod's hooks share.
+import { Run } from "./run.mjs";
+
+/** Claude Code writes its types beside a mod as it loads it, and publishes no package of them.
+ * @typedef {any} Engine
+ * @typedef {($: Engine, e: any, next: any) => any} Hook
+ * @typedef {(event: string, matcherOrHook: object | Hook, hook?: Hook) => void} On */
+
+export const OWN_TOOLS = "mcp__heeler__";
+
+export const mod = {
+  /** Absent where heeler is off or has been deleted. @type {import("./pipe.mjs").Pipe | undefined} */
+  pipe: undefined,
+  /** Claude Code's handle on the adapter's process. */
+  token: "",
+  interactive: false,
+  sessionId: "",
+  run: new Run(),
+  /** Counts what makes a nudge stale: a prompt, a new turn, Escape, the end of the conversation. */
+  epoch: 0,
+  /** Prompts that were submitted during a turn and have yet to reach the model. @type {any[]} */
+  queued: [],
+  /** What `heeler reply` sent during a turn, to submit when it ends. @type {string[]} */
+  replies: [],
+  /** Plans need the human's yes, so no tool may run if the adapter's process dies. */
+  needsApproval: false,
+};
+
+/** /clear and /resume change the conversation without a new `session.start`.
+ * @param {Engine} $ @param {string} id */
+export async function follow($, id) {
+  if (!mod.pipe || id === mod.sessionId) return;
+  Object.assign(mod, { sessionId: id, run: new Run(), queued: [], replies: [] });
+  const [cwd, model] = [await $.session.root(), await $.session.model()];
+  await hold($, "open", { id, cwd, model, interactive: mod.interactive });
+}
+
+/** A call whose answer may take long. @param {Engine} $ @param {string} name @param {object} input */
+export function hold($, name, input) {
+  return mod.pipe?.hold(name, input, () => $.process.read({ token: mod.token }));
+}
+
+/** It goes out with the next request, and stays in the history. @param {Engine} $ @param {string} text */
+export async function append($, text) {
+  if (text) await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } });
+}
+
+/** @param {{input_tokens: number, output_tokens: number} | null} usage */
+export function tokens(usage) {
+  return usage ? usage.input_tokens + usage.output_tokens : 0;
+}
