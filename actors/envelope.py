@@ -39,6 +39,7 @@ class Envelope(Struct, frozen=True):
     list_changed: bool = False
     progress: bool = False
     follows_finished_list: bool = False
+    continues_loop: bool = False
 
     reply: Reply = Reply()
     # Don't reply until an `Answer` says so.

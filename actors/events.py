@@ -81,6 +81,8 @@ class ToolUse(Struct, frozen=True):
 
 
 class Message(Struct, frozen=True):
+    """From "user", "assistant" or "tool". A tool call is a line `[name {arguments}]`."""
+
     role: str
     text: str
 

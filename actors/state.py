@@ -60,6 +60,9 @@ class GateState(Struct, frozen=True):
     # Digests of the calls that have succeeded since the human spoke, joined to keep them small.
     seen: str = ""
     loop: Loop | None = None
+    called_at: float = 0
+    # heeler missed events, so an open list may be one that was really finished.
+    unsure: bool = False
 
 
 class Outcome(StrEnum):
@@ -91,14 +94,18 @@ class Idle(_Phase, frozen=True):
     outcome: Outcome | None = None
 
 
+# "start" is the time between an order to prompt the agent and the run that it should begin.
+Doing = Literal["start", "model", "tool", "other"]
+
+
 class Working(_Phase, frozen=True):
     # What the watchdog times, and since when.
-    doing: Literal["model", "tool", "other"] = "other"
+    doing: Doing = "other"
     since: float = 0
     tool: str = ""
     alarm: float | None = None
-    # The cause for which heeler has asked the agent to abort.
-    aborting: str = ""
+    # heeler has asked the agent to abort.
+    aborting: bool = False
 
 
 class Judging(_Phase, frozen=True):

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from actors import texts
-from actors.effects import Reply
+from actors.effects import Notice, Reply
 from actors.envelope import Envelope
 from actors.events import Attached, Command, History, Prompt, Snapshot, ToolCall, ToolResult, Turn
 from actors.gate import loops
@@ -25,21 +25,22 @@ def step(env: Envelope) -> Envelope:
         case Attached(snapshot):
             return _attached(env, snapshot)
         case History(change="branched"):
-            return replace(env, gate=GateState())
+            return replace(env, gate=GateState(Armed() if needs_approval(env) else Open()))
         case Command(name="skip"):
             return _move(env, Open(), "the human skipped it").say("The gate is open for this task.")
         case Command(name="resume"):
             position = Armed() if isinstance(env.gate.position, Armed) else env.gate.position
-            return replace(env, gate=GateState(position))
+            return replace(env, gate=GateState(position, unsure=env.gate.unsure))
         case _ if env.planned:
-            return _move(env, Open(), "the model has a plan")
+            return _move(_set(env, unsure=False), Open(), "the model has a plan")
         case _ if env.held == "plan":
-            return _move(env, Armed(), "the plan needs approval")
+            return _move(env, Armed(hits=1), "the plan needs approval")
     return env
 
 
 def active(env: Envelope) -> bool:
-    return env.settings.gate.enabled and "orientation" not in env.agent.leaves
+    settings = env.settings.gate
+    return settings.enabled and ("orientation" not in env.agent.leaves or needs_approval(env))
 
 
 def shut(env: Envelope) -> bool:
@@ -47,33 +48,37 @@ def shut(env: Envelope) -> bool:
 
 
 def needs_approval(env: Envelope) -> bool:
-    return env.settings.gate.approval == "ask" and active(env)
+    return env.settings.gate.approval == "ask" and env.settings.gate.enabled
 
 
 def _prompted(env: Envelope, prompt: Prompt) -> Envelope:
-    unapproved = shut(env) and needs_approval(env)
+    unapproved = shut(env) or env.gate.unsure
     env = replace(env, gate=GateState())
     settings = env.settings.gate
     if not active(env):
         return env
-    if env.todo.checklist.open and not unapproved:
+    if env.todo.checklist.open and not (needs_approval(env) and unapproved):
         return _move(env, Open(), "the list has open items")
-    if not prompt.can_plan and not needs_approval(env):
+    # Nothing that makes planning optional applies to a plan that the human has to approve.
+    if needs_approval(env):
+        if not prompt.can_plan or "orientation" in env.agent.leaves:
+            env = env.do(Notice("tools are blocked: approval needs heeler's plan tool", "warning"))
+    elif not prompt.can_plan:
         return _move(env, Open(), "the model can't reach the plan tool")
-    if settings.when == "guided" and not prompt.guided and not unapproved:
+    elif settings.when == "guided" and not prompt.guided:
         return _move(env, Open(), "the project has no skill and no rules file")
-    if settings.follow_up_calls and env.follows_finished_list:
+    elif settings.follow_up_calls and env.follows_finished_list:
         return _move(env, Grace(settings.follow_up_calls), "a follow-up to a finished list")
     return _move(env, Armed(), "a new task")
 
 
 def _attached(env: Envelope, snapshot: Snapshot) -> Envelope:
-    if needs_approval(env):
-        unplanned = snapshot.prompted and not env.todo.checklist.open
-        if snapshot.locked or unplanned:
-            return _move(env, Armed(), "no plan has been approved")
-    elif snapshot.missed:
-        return _move(env, Open(), "heeler missed part of this task")
+    if not needs_approval(env):
+        return _move(env, Open(), "heeler missed part of this task") if snapshot.missed else env
+    env = _set(env, unsure=env.gate.unsure or snapshot.missed)
+    unplanned = not (snapshot.again or env.todo.checklist.open)
+    if snapshot.locked or snapshot.prompted or unplanned:
+        return _move(env, Armed(), "no plan has been approved")
     return env
 
 
@@ -87,18 +92,11 @@ def _verdict(env: Envelope, call: ToolCall) -> Envelope:
             case Grace(calls):
                 env = _set(env, position=Grace(calls - 1))
     recent = loops.foresee(env.gate.recent, call)
-    loop = loops.find(recent, call.name)
-    if loop and loop.repeats >= loops.REFUSE_AT and _may_break_loops(env):
-        # A refused call has no result, so it is counted here.
-        env = _set(env, recent=recent, loop=loop)
-        reason = texts.LOOP_REFUSAL.format(what=loop.what, repeats=loop.repeats)
-        env = env.note("block", f"{call.name} {call.summary}: repeat {loop.repeats} of a loop")
-        return replace(env, reply=Reply(block=reason))
-    return env
-
-
-def _may_break_loops(env: Envelope) -> bool:
-    return env.settings.unstall.enabled and not env.settings.unstall.shadow
+    loop = loops.find(recent, call.name) if recent else None
+    if loop and loop.repeats >= loops.REFUSE_AT:
+        # unstall will refuse the call, so there will be no result to count.
+        return replace(_set(env, recent=recent, loop=loop), continues_loop=True)
+    return _set(env, called_at=env.now)
 
 
 def _block(env: Envelope, call: ToolCall, armed: Armed) -> Envelope:
@@ -112,10 +110,10 @@ def _block(env: Envelope, call: ToolCall, armed: Armed) -> Envelope:
 
 def _observe(env: Envelope, result: ToolResult) -> Envelope:
     gate, call = env.gate, result.call
-    recent = loops.record(gate.recent, call, result.digest)
+    recent = loops.record(gate.recent, call, result.digest, env.now - (gate.called_at or env.now))
     is_work = result.ok and call.kind in ("write", "other")
     seen = loops.remember(gate.seen, call) if is_work else gate.seen
-    gate = replace(gate, recent=recent, seen=seen, loop=loops.find(recent, call.name))
+    gate = replace(gate, recent=recent, seen=seen, called_at=0, loop=loops.find(recent, call.name))
     return replace(env, gate=gate, progress=seen is not env.gate.seen)
 
 

@@ -12,7 +12,8 @@ LONGEST_CYCLE = 4
 # Calls remembered when judging whether one is new, at nine characters each.
 SEEN_CHARS = 9 * 500
 
-# A call that waits makes the calls around it polling.
+# A call that waits, or takes as long as if it had, makes the calls around it polling.
+WAIT_SECONDS = 10
 WAITS = re.compile(
     r"(?:\A|\\n|[\"'`;&|({]|\bdo\b)\s*(?:sleep|start-sleep|wait|watch)\b|--watch\b", re.I
 )
@@ -21,8 +22,9 @@ WAITING_TOOL = re.compile(r"sleep|wait|poll|monitor", re.I)
 Recent = tuple[tuple[str, str], ...]
 
 
-def record(recent: Recent, call: ToolCall, result: str) -> Recent:
-    if not call.digest or WAITING_TOOL.search(call.name) or WAITS.search(call.summary):
+def record(recent: Recent, call: ToolCall, result: str, seconds: float = 0) -> Recent:
+    waited = seconds >= WAIT_SECONDS or WAITING_TOOL.search(call.name) or WAITS.search(call.summary)
+    if waited or not call.digest:
         return ()
     return (*recent, (call.digest, result))[-STOP_AT * LONGEST_CYCLE :]
 

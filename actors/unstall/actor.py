@@ -6,6 +6,7 @@ from actors import events as ev
 from actors.actions import Compact, Nudge, SwitchModel
 from actors.effects import Answer, GotThrough, Notice, SetModel
 from actors.envelope import Envelope
+from actors.finding import Cause
 from actors.jobs import AskJudge, Job, RunCheck, Sleep
 from actors.state import (
     PENDING,
@@ -20,7 +21,7 @@ from actors.state import (
     Waiting,
     Working,
 )
-from actors.unstall import decide, watchdog
+from actors.unstall import decide, guards, watchdog
 from actors.unstall.commands import obey
 from actors.unstall.perform import hold, proceed, recover, wait
 from actors.unstall.phases import change, count, enter, evidence, last_stop
@@ -62,12 +63,11 @@ def _react(env: Envelope) -> Envelope:
     match env.event, state.phase:
         # The run.
         case ev.ToolCall(name), _:
-            if env.reply.block:
-                return watchdog.break_loop(watchdog.observe(env, "other"))
-            return watchdog.observe(env, "tool", name)
+            return watchdog.break_loop(watchdog.observe(env, "tool", name))
         case ev.ToolResult(call), _:
             if call.kind in ("write", "other") and not state.tally.worked:
-                return count(env, worked=True)
+                env = count(env, worked=True)
+            return watchdog.break_loop(env)
         case ev.Output(), _:
             return watchdog.observe(env, "model")
         case ev.Turn() as turn, _:
@@ -169,8 +169,10 @@ def _alarm(env: Envelope, at: float) -> Envelope:
         home = state.detour.home
         env = change(env, detour=None).note("switch", f"switching back to {home}")
         env = env.do(SetModel("", home, state.model.name)).do(Notice(f"switching back to {home}"))
-        if isinstance(state.phase, Waiting):  # the fallback has hit a limit of its own
-            return proceed(change(env, trouble=None), Nudge())
+        if _fallback_failed(env):
+            waited = state.tally.waited + (env.now - state.since) * isinstance(state.phase, Holding)
+            if not guards.out_of_patience(env, env.now, waited):
+                return proceed(count(change(env, trouble=None), waited=waited), Nudge())
     match state.phase:
         case Working() as working if at == working.alarm:
             return watchdog.ring(env, working)
@@ -179,6 +181,13 @@ def _alarm(env: Envelope, at: float) -> Envelope:
         case Waiting(until) if at == until and not (state.trouble and state.trouble.limit):
             return proceed(env, Nudge())
     return env
+
+
+def _fallback_failed(env: Envelope) -> bool:
+    """Whether the session is stuck on an error that its own model may not have."""
+    state = env.unstall
+    stuck = isinstance(state.phase, Waiting | Holding) and state.stop and state.trouble
+    return bool(stuck) and state.finding.cause != Cause.FILTERED
 
 
 def _performed(env: Envelope, acting: Acting, problem: str) -> Envelope:
@@ -199,7 +208,7 @@ def _performed(env: Envelope, acting: Acting, problem: str) -> Envelope:
             return proceed(change(env, model=now_on, trouble=None), Nudge())
         case Compact():
             return proceed(env, Nudge())
-    return watchdog.observe(env, "other")
+    return watchdog.observe(env, "start")
 
 
 def _attached(env: Envelope, attached: ev.Attached) -> Envelope:

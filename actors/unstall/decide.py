@@ -9,9 +9,10 @@ from actors.checklist import Status
 from actors.envelope import Envelope
 from actors.events import Checked, Judged, Stop
 from actors.finding import Cause, Finding, Verdict
+from actors.gate import actor as gate
 from actors.gate.loops import STOP_AT
 from actors.reading.closing import closing_ask
-from actors.state import Checking, Holding, Idle, Judging, Need, Outcome, Trouble
+from actors.state import Armed, Checking, Holding, Idle, Judging, Need, Outcome, Trouble
 from actors.unstall import guards
 from actors.unstall.detectors import detect
 from actors.unstall.judge import bounded_tail
@@ -24,6 +25,7 @@ CHECK_OUTPUT_CHARS = 3000
 
 
 def decide(env: Envelope, stop: Stop) -> Envelope:
+    words = guards.closing_words(stop)[-MAX_TEXT_CHARS:]
     stop = replace(
         stop,
         text=stop.text[-MAX_TEXT_CHARS:],
@@ -34,7 +36,7 @@ def decide(env: Envelope, stop: Stop) -> Envelope:
     model = stop.model if stop.model.id else env.unstall.model
     env = change(env, stop=stop, model=model, finding=Finding(Verdict.UNKNOWN))
 
-    ask = closing_ask(stop.text) if stop.reason != "aborted" else None
+    ask = closing_ask(words) if stop.reason != "aborted" else None
     if stop.refused or ask:
         env = count(env, unanswered=ask.text if ask else "a permission was refused")
     if stop.reason == "aborted":
@@ -171,17 +173,21 @@ def _conclude(env: Envelope, reason: str) -> Envelope:
     if stop.reason in ("error", "length", "interrupted"):
         ending = stop.error[:300] or stop.reason
         return hold(env, Holding(Need.ERROR, f"the run ended with {ending}, and {reason}"))
-    if checklist.open and not env.todo.interrupted:
+    if checklist.open and (env.agent.headless or not env.todo.interrupted):
         if env.unstall.finding.verdict is Verdict.FINISHED:
             env = count(env, streak=0)
         first = (checklist.having(Status.BLOCKED) or checklist.open)[0]
         left = f"stopped with {len(checklist.open)} open, such as “{first.title}” ({first.status})"
         return hold(env, Holding(Need.OPEN_TODOS, left), f"no nudge: {reason}")
+    if gate.shut(env) and env.gate.position != Armed():
+        return hold(env, Holding(Need.OPEN_TODOS, "stopped at the gate, with no plan accepted"))
+    command = env.settings.check.command if Can.RUN_CHECK in env.agent.can else ""
+    if env.unstall.finding.verdict is Verdict.SUSPECT and not (checklist.finished or command):
+        return hold(env, Holding(Need.STALL, f"{env.unstall.finding.reason}, and {reason}"))
     if checklist.finished and not checklist.having(Status.DONE):
         return finish(count(env, streak=0), Outcome.ABANDONED, "every todo was cancelled")
     if not (checklist.finished or env.unstall.tally.worked or env.agent.headless):
         return enter(count(env, streak=0), Idle(), "idle", f"no nudge: {reason}")
-    command = env.settings.check.command
-    if command and Can.RUN_CHECK in env.agent.can:
+    if command:
         return enter(env, Checking(), "check", f"running `{command}`")
     return finish(count(env, streak=0), Outcome.CLAIMED, reason)

@@ -30,6 +30,8 @@ def stop_reason(evidence: Evidence) -> Finding | None:
 def empty_reply(evidence: Evidence) -> Finding | None:
     if evidence.stop.text.strip():
         return None
+    if any(todo.open for todo in evidence.todos) and not evidence.workable:
+        return Finding(Verdict.WAITING, Cause.BLOCKED, "every open todo is blocked")
     if evidence.settings.unstall.stalled_on_empty_text:
         return Finding(Verdict.STALLED, Cause.EMPTY, "the reply was empty")
     return open_todos(evidence) or Finding(Verdict.FINISHED, Cause.EMPTY, "an empty reply is fine")
@@ -75,4 +77,7 @@ def detect(detectors: Iterable[Detector], evidence: Evidence) -> tuple[Finding, 
 def checked(finding: Finding) -> Finding:
     """A plug-in's finding with the types that the journal can store. Raises if it has none."""
     resume_at = None if finding.resume_at is None else float(finding.resume_at)
-    return Finding(Verdict(finding.verdict), str(finding.cause), str(finding.reason), resume_at)
+    cause, reason = (
+        str(t).encode(errors="replace").decode() for t in (finding.cause, finding.reason)
+    )
+    return Finding(Verdict(finding.verdict), cause, reason, resume_at)

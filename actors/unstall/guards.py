@@ -1,6 +1,8 @@
 """The reasons for which nothing may be sent. No plug-in or setting gets round the first three."""
 
-from actors.actions import Action, Wait
+import re
+
+from actors.actions import Action, SwitchModel, Wait
 from actors.agent import Can
 from actors.clock import clock_time
 from actors.envelope import Envelope
@@ -10,6 +12,9 @@ from actors.state import Holding, Need
 
 # Waiting these out is the provider's doing, so it counts against the wait budget and nothing else.
 WAITED_OUT = (Cause.TRANSIENT, Cause.QUOTA)
+# How a stop's tail shows a tool call. Some agents put a prefix on the names of heeler's tools.
+CALL_LINE = re.compile(r"^\[([\w.:-]+) [{\[\"].*$", re.MULTILINE)
+OWN_TOOLS = ("plan", "task_todo")
 
 
 def silence(env: Envelope) -> str:
@@ -30,9 +35,24 @@ def silence(env: Envelope) -> str:
     return ""
 
 
+def closing_words(stop: Stop) -> str:
+    """The model's last prose. It may ask, update its list, and only then end with no text."""
+    if stop.text.strip():
+        return stop.text
+    for message in reversed(stop.tail):
+        if message.role == "user":
+            break
+        if message.role == "assistant":
+            if not all(tool.endswith(OWN_TOOLS) for tool in CALL_LINE.findall(message.text)):
+                break
+            if prose := CALL_LINE.sub("", message.text).strip():
+                return prose
+    return ""
+
+
 def busy_elsewhere(stop: Stop) -> str:
     """Why the agent will go on without heeler, or ""."""
-    if stop.queued:
+    if stop.queued and stop.reason != "interrupted":  # an abort leaves the queue standing
         return "more input is queued"
     if stop.handled_by:
         return f"the agent's own {stop.handled_by} is at work"
@@ -46,7 +66,7 @@ def enabled(env: Envelope) -> bool:
 
 def is_free(env: Envelope, action: Action) -> bool:
     """Whether the action leaves the streak and the ceiling alone."""
-    return isinstance(action, Wait) and env.unstall.finding.cause in WAITED_OUT
+    return isinstance(action, Wait | SwitchModel) and env.unstall.finding.cause in WAITED_OUT
 
 
 def out_of_nudges(env: Envelope) -> Holding | None:

@@ -1,20 +1,22 @@
 """Watches a run while it is going: silent streams, long tools and loops."""
 
-from typing import Literal
-
 from msgspec.structs import replace
 
+from actors import texts
 from actors.agent import Can
-from actors.effects import Abort
+from actors.effects import Abort, Reply
 from actors.envelope import Envelope
-from actors.finding import Cause
 from actors.gate.loops import STOP_AT
-from actors.state import Working
+from actors.state import Doing, Holding, Need, Working
 from actors.unstall import guards
+from actors.unstall.perform import hold
 from actors.unstall.phases import change, tell
 
+# Ample for the slowest agent to begin a run that it has been told to begin.
+START_SECONDS = 120
 
-def observe(env: Envelope, doing: Literal["model", "tool", "other"], tool: str = "") -> Envelope:
+
+def observe(env: Envelope, doing: Doing, tool: str = "") -> Envelope:
     """The run has entered a stage, which is timed from now."""
     before = env.unstall.phase
     if not isinstance(before, Working):
@@ -34,32 +36,42 @@ def ring(env: Envelope, phase: Working) -> Envelope:
         return change(env, phase=replace(phase, alarm=deadline))
     env = change(env, phase=replace(phase, doing="other", alarm=None))
     seconds = env.now - phase.since
+    if phase.doing == "start":
+        return hold(env, Holding(Need.STALL, "the agent took heeler's prompt, but began no run"))
     if phase.doing == "tool":
         text = f"{phase.tool} has been running for {seconds:.0f} s"
         return tell(env.note("slow_tool", text), text, "warning")
-    return _abort(env, Cause.HANG, f"no output from the model for {seconds:.0f} s")
+    reason = f"no output from the model for {seconds:.0f} s"
+    # Ending a hung run is only worth it if heeler may start the next. That can change.
+    if obstacle := guards.silence(env) or _cannot_abort(env):
+        return observe(env.note("quiet", f"{reason}, but {obstacle}"), "model")
+    return _abort(env, reason)
 
 
 def break_loop(env: Envelope) -> Envelope:
+    """Refuse a call that would go round again, and stop a run that goes on even so."""
     loop = env.gate.loop
-    if loop is None or loop.repeats < STOP_AT:
+    if loop is None or not guards.enabled(env) or env.settings.unstall.shadow:
         return env
-    return _abort(env, Cause.LOOP, f"the model repeated itself {loop.repeats} times")
+    if env.continues_loop:
+        refusal = texts.LOOP_REFUSAL.format(what=loop.what, repeats=loop.repeats)
+        env = replace(env.note("block", refusal), reply=Reply(block=refusal))
+    if loop.repeats >= STOP_AT and not _cannot_abort(env):
+        return _abort(env, f"the model repeated itself {loop.repeats} times")
+    return env
 
 
-def _abort(env: Envelope, cause: Cause, reason: str) -> Envelope:
+def _cannot_abort(env: Envelope) -> str:
+    if env.settings.unstall.shadow:
+        return "shadow mode is on"
+    return "" if Can.ABORT in env.agent.can else "this agent can't be stopped"
+
+
+def _abort(env: Envelope, reason: str) -> Envelope:
     phase = env.unstall.phase
     if not isinstance(phase, Working) or phase.aborting:
         return env
-    env = change(env, phase=replace(phase, aborting=cause))
-    # Ending a hung run is only worth it if heeler may start the next.
-    obstacle = guards.silence(env) if cause is Cause.HANG or not guards.enabled(env) else ""
-    if env.settings.unstall.shadow:
-        obstacle = "shadow mode is on"
-    if Can.ABORT not in env.agent.can:
-        obstacle = "this agent can't be stopped"
-    if obstacle:
-        return env.note("quiet", f"{reason}, but {obstacle}")
+    env = change(env, phase=replace(phase, aborting=True))
     return env.note("abort", reason).do(Abort(reason))
 
 
@@ -67,6 +79,8 @@ def _deadline(env: Envelope, phase: Working) -> float | None:
     if env.unstall.presence.dialog:
         return None
     settings = env.settings.watchdog
+    if phase.doing == "start":
+        return phase.since + START_SECONDS
     if phase.doing == "model" and settings.silence_seconds and Can.SEE_OUTPUT in env.agent.can:
         return phase.since + settings.silence_seconds
     if phase.doing == "tool" and settings.tool_seconds:

@@ -30,8 +30,11 @@ def leftover(summary: Summary | None, settings: Settings) -> Ending | None:
         return None
     if summary and summary["state"] == "idle" and summary["exited"] and summary["decision"]:
         return Ending(NEEDS_YOU, summary["decision"], explains_failure=False)
+    if summary and summary["state"] == "waiting" and summary["cause"] == "quota":
+        return Ending(QUOTA, f"{summary['detail']}, and the wait was cut short")
     # heeler didn't see the end. That only matters if it knows of something that was still due.
     still_open = summary and any(t["status"] not in ("done", "cancelled") for t in summary["todos"])
-    if still_open or settings.check.command or settings.gate.approval == "ask":
+    unsettled = summary and (summary["last_words"] or summary["nudges"] or summary["until"])
+    if still_open or unsettled or settings.check.command or settings.gate.approval == "ask":
         return Ending(UNSUPERVISED, "heeler did not see how the run ended", explains_failure=False)
     return None

@@ -76,7 +76,6 @@ class Session:
         self._lock = threading.RLock()
         self._memory = Snapshot()
         self._approval = "next" if os.environ.get("HEELER_APPROVAL") == "ask" else "none"
-        self._has_open_todos = False
         self._missed = self._reported = 0
         # Collects the prompt that answers an open stop; None while no stop is open.
         self._answers: list[Prompted] | None = None
@@ -118,7 +117,7 @@ class Session:
             self._remember(request=text, nudges=0, braked=False)
             if reply is None:
                 self._remember(prompted=True)
-                if self._approval == "next" and not self._has_open_todos:
+                if self._approval == "next":
                     self._approval = "now"
         return reply.append if reply else ""
 
@@ -290,7 +289,6 @@ class _Owner:
         match message:
             case View():
                 session._view = message
-                session._has_open_todos = any(todo.open for todo in message.todos)
                 if session.attached or session._missed == session._reported:
                     session._approval = message.approval
                     session._remember(braked=message.braked)

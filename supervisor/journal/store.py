@@ -108,7 +108,7 @@ class Store:
         try:
             self._connection = self._connection or database.open_to_write(self.path)
             return work(self._connection)
-        except (sqlite3.Error, OSError) as error:
+        except Exception as error:  # whatever it is, supervision has to go on without the file
             if database.is_corrupt(error) and retry and self._set_aside():
                 return self._attempt(work, retry=False)
             if not self.failure:
@@ -137,7 +137,7 @@ def _session_row(saved: Saved) -> tuple[str, float, str, str]:
 
 def _note_row(entry: Entry) -> tuple[str, float, str, str, str]:
     note = entry.note
-    text = mask(note.text)[:MAX_NOTE_CHARS]
+    text = _masked(note.text)[:MAX_NOTE_CHARS]
     return entry.session, entry.at, note.kind, text, _masked_json(note.data)
 
 
@@ -148,7 +148,7 @@ def _masked_json(value: object) -> str:
 def _masked(value: Any) -> Any:
     match value:
         case str():
-            return value and mask(value)
+            return value and mask(value).encode(errors="replace").decode()
         case dict():
             return {key: item if key in NOT_TEXT else _masked(item) for key, item in value.items()}
         case list() | tuple():

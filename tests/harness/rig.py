@@ -49,7 +49,7 @@ class Rig:
     def __init__(self, nursery, claims, state=None, **options):
         self.id, self.clock, self.context = str(next(ids)), VirtualClock(), context(**options)
         self.effects, self.notes, self.sent_at, self.questions = [], [], [], []
-        self.latest, self.spent, self.cancelled = None, 0, 0
+        self.latest, self.spent, self.cancelled, self.obeys = None, 0, 0, True
         # What the judge, the adapter and the check answer. A judge that runs out never answers.
         self.verdicts, self.problems, self.exit_codes = [], [], []
         self._claims, self._claim, self._replies = claims, None, {}
@@ -140,7 +140,7 @@ class Rig:
         elif isinstance(effect, Order) and getattr(effect, "stop", ""):
             problem = self.problems.pop(0) if self.problems else ""
             self.post(ev.Performed(effect.stop, problem))
-            if isinstance(effect, Send) and not problem:
+            if isinstance(effect, Send) and self.obeys and not problem:
                 self.sent_at.append(trio.current_time())
                 self.post(ev.Prompt(effect.origin, effect.text))
 

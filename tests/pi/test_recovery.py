@@ -1,5 +1,6 @@
 """Each cause of a stop gets its own recovery in the real pi."""
 
+import subprocess
 import time
 
 import pytest
@@ -129,3 +130,37 @@ def test_shadow_mode_records_and_sends_nothing(pi, model, home):
     model.script(say(""))
     pi.print(options=["--shadow"])
     assert (len(model.requests), home.notes("shadow")) == (1, ["would nudge"])
+
+
+def test_a_loop_of_calls_that_pi_itself_rejects_is_stopped_too(pi, model, home):
+    model.script(call(plan()), *[call(("Bash", {"cmd": "ls"}))] * 15)
+    assert (pi.print().returncode, home.wait_for_session()["need"]) == (10, "loop")
+    assert len(model.requests) < 12
+
+
+@pytest.mark.parametrize("mode", ["tui", "rpc"])
+def test_a_hang_is_ended_after_a_restart_and_queued_text_still_arrives(pi, model, home, mode):
+    daemon = home.serve()
+    model.script(say("never sent", held=True))
+    if mode == "tui":
+        terminal = pi.tui()
+        terminal.submit("first")
+        model.wait_for(1)
+        terminal.submit("and this too")
+        terminal.wait_for("Steering")
+    else:
+        rpc = pi.rpc()
+        rpc.ask("prompt", message="first")
+        model.wait_for(1)
+        rpc.ask("steer", message="and this too")
+    home.configure("watchdog.silence_seconds = 3")
+    daemon.kill()
+    assert "and this too" in model.wait_for(2).texts
+
+
+def test_a_wait_that_the_daemons_end_cuts_short_is_no_success(pi, model, home):
+    model.script(quota(600))
+    run = pi.start("--mode", "json", "go", stdout=subprocess.DEVNULL)
+    home.wait_for_session(state="waiting")
+    home.heeler("stop")
+    assert finish(run).returncode == 12

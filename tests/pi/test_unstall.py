@@ -231,3 +231,46 @@ def test_the_unstall_command_reports_toggles_judges_and_sends(pi, model, home):
     assert len(model.requests) == 1
     rpc.command("/unstall send")
     assert "continue" in model.wait_for(2).texts
+
+
+def test_a_question_followed_by_bookkeeping_and_an_empty_reply_gets_no_nudge(pi, model, home):
+    model.script(call(plan("a", "b")), call(update(1, "blocked"), text=ASKS.text), say(""))
+    assert (pi.print().returncode, len(model.requests)) == (10, 3)
+    assert home.wait_for_session()["detail"] == ASKS.text
+
+
+def test_a_refused_permission_gets_no_nudge_until_the_model_has_moved_on(pi, model, home):
+    guard = """export default (pi) => pi.on("tool_call", ({ input }) =>
+        input.command === "rm x" ? { block: true, reason: "The user said no" } : undefined);"""
+    home.write(".pi/agent/extensions/guard.js", guard)
+    model.script(call(plan(), bash("rm x")), call(bash("ls")), say(""))
+    model.script(call(bash("rm x"), bash("pwd")), say(""))
+    assert (pi.print().returncode, len(model.requests)) == (10, 5)
+    assert home.wait_for_session()["need"] == "permission"
+
+
+def test_pis_own_selector_defers_a_nudge_and_closing_it_is_no_brake(pi, model, home, thinking):
+    terminal = pi.tui()
+    terminal.submit("/reload")
+    terminal.wait_for("Reloaded")
+    terminal.submit("first")
+    assert thinking.arrived.wait(60)
+    terminal.submit("/tree")
+    terminal.wait_for("Session Tree")
+    thinking.release.set()
+    home.wait_for_session(need="dialog")
+    assert len(model.requests) == 1
+    terminal.press("Escape")
+    assert NUDGE in model.wait_for(2).text
+
+
+def test_a_wait_goes_on_through_a_reload(pi, model, home):
+    model.script(fail(429, "You've hit your usage limit. Try again in 2 hours."))
+    terminal = pi.tui()
+    terminal.submit("first")
+    terminal.wait_for("♻ until")
+    terminal.submit("/reload")
+    terminal.wait_for("Reloaded")
+    terminal.wait_for("♻ until")
+    home.heeler("resume", "--all")
+    assert NUDGE in model.wait_for(2).text

@@ -175,7 +175,7 @@ class Conversation:
                 self._question = f"Could you answer this: {title.rstrip('?.')}?"
         if name.endswith(("create_goal", "update_goal")):  # these leave no event in the transcript
             self._transcript.latest().for_goal = name.endswith("create_goal")
-        self._tail.append(Message("assistant", f"[{name}] {json.dumps(arguments)[:500]}"))
+        self._tail.append(Message("assistant", f"[{name} {json.dumps(arguments)[:500]}]"))
         self._tail.append(Message("tool", result[-MAX_TAIL_CHARS:]))
         append = self._session.ran(name, arguments, result, kind=kind)
         unsaid, self._unsaid = self._unsaid, ""

@@ -61,6 +61,7 @@ export class Session {
   #attachment;
   #files = "";
   #escapes = 0;
+  #streaming = false;
   /** `memory.missed` as the last snapshot had it. */
   #reported = 0;
   /** @type {Promise<unknown>} */
@@ -74,7 +75,11 @@ export class Session {
       describe: () => this.#describe(),
       handle: (method, params, signal) => this.#handle(method, params, signal),
       stillTrue: () => this.#confirmSnapshot(),
-      attached: () => safely(() => agent.show()),
+      attached: () => {
+        // A stream that has gone silent would never tell a new daemon that it is open.
+        if (this.#streaming) this.tell("output");
+        safely(() => agent.show());
+      },
       detached: (reason) => {
         this.view = null;
         safely(() => agent.notice(`detached (${reason}); running unsupervised`, "warning"));
@@ -110,6 +115,7 @@ export class Session {
 
   /** @param {string} method @param {unknown} params */
   tell(method, params = {}) {
+    if (method === "output" || method === "turn") this.#streaming = method === "output";
     this.#attachment.link?.notify(method, params);
   }
 
@@ -142,7 +148,7 @@ export class Session {
       const open = memory.history.checklist?.todos.some(isOpen);
       if (memory.history.checklist && !open) memory.history.checklist = { todos: [] };
       if (!reply) memory.prompted = true;
-      if (!reply && !open && memory.approval === "next") memory.approval = "now";
+      if (!reply && memory.approval === "next") memory.approval = "now";
     }
     return reply?.append ?? "";
   }
@@ -182,6 +188,7 @@ export class Session {
    * @param {Parameters<typeof boundedStop>[0] & {open: boolean}} found */
   async stop(found) {
     const stop = boundedStop(found);
+    this.#streaming = false;
     this.memory.stop = { ...stop, open: false };
     if (found.reason === "aborted") this.memory.braked = true;
     this.#configure();

@@ -68,7 +68,7 @@ export function inView(messages) {
 export function summary({ info, parts }) {
   const tools = parts.filter(({ type }) => type === "tool");
   const calls = tools.map(
-    ({ tool, state }) => `[called ${tool} ${JSON.stringify(state.input ?? {}).slice(0, 200)}]`,
+    ({ tool, state }) => `[${tool} ${JSON.stringify(state.input ?? {}).slice(0, 200)}]`,
   );
   return [
     { role: String(info.role), text: [textOf(parts), ...calls].filter(Boolean).join("\n") },

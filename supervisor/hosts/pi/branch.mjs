@@ -59,7 +59,7 @@ function summary(message) {
   const blocks = Array.isArray(message.content) ? message.content : [];
   const calls = blocks.flatMap((/** @type {any} */ block) =>
     block.type === "toolCall"
-      ? [`[called ${block.name} ${JSON.stringify(block.arguments ?? {}).slice(0, 200)}]`]
+      ? [`[${block.name} ${JSON.stringify(block.arguments ?? {}).slice(0, 200)}]`]
       : [],
   );
   const role = message.role === "toolResult" ? "tool" : message.role;

@@ -14,7 +14,6 @@ const WIDGET_ITEMS = 8;
 const QUIET_MS = 1000;
 // Plain, and in the kitty keyboard protocol.
 const ESCAPE = /^\x1b(\[27(;\d+(:[12])?)?u)?$/;
-const COMPLETING = /^\/\S*( \S*)?$|(^|\s)@\S*$/;
 
 /** @param {Context} ctx */
 export function isHeadless(ctx) {
@@ -65,14 +64,21 @@ export class Keyboard {
   /** @type {NodeJS.Timeout | undefined} */
   #quiet;
   #unsubscribe;
+  /** @type {any} */
+  #tui;
+  #wasInSelector = false;
 
   /** @param {Context} ctx @param {Session} session */
   constructor(ctx, session) {
     this.#ctx = ctx;
+    // Only a widget is handed the TUI, which knows what has the keyboard.
+    ctx.ui.setWidget("heeler-focus", (tui) => ((this.#tui = tui), { render: () => [], invalidate() {} }));
+    if (this.#tui) ctx.ui.setWidget("heeler-focus", undefined);
     const pressed = (/** @type {string} */ key) => {
       const { draft, dialog } = session.memory.presence;
       // An Escape may only be closing a dialog or the autocomplete list.
-      if (ESCAPE.test(key) && !dialog && !COMPLETING.test(ctx.ui.getEditorText())) {
+      const closing = dialog || this.inSelector() || this.#focused()?.isShowingAutocomplete?.();
+      if (ESCAPE.test(key) && !closing) {
         this.escapedAt = Date.now();
         if (ctx.isIdle()) void session.escape();
       }
@@ -80,7 +86,12 @@ export class Keyboard {
       clearTimeout(this.#quiet);
       this.#quiet = setTimeout(() => {
         this.#quiet = undefined;
-        safely(() => session.presence({ draft: this.hasDraft() }));
+        safely(() => {
+          const selector = this.inSelector();
+          const change = selector === this.#wasInSelector ? {} : { dialog: selector };
+          this.#wasInSelector = selector;
+          session.presence({ draft: this.hasDraft(), ...change });
+        });
       }, QUIET_MS).unref();
     };
     this.#unsubscribe = ctx.ui.onTerminalInput((key) => void safely(() => isKey(key) && pressed(key)));
@@ -88,6 +99,26 @@ export class Keyboard {
 
   hasDraft() {
     return this.#quiet !== undefined || this.#ctx.ui.getEditorText().trim() !== "";
+  }
+
+  /** pi's own selectors, such as /tree and /model, fire no event. They take the editor's focus. */
+  inSelector() {
+    const focused = this.#focused();
+    return Boolean(focused) && typeof focused.getText !== "function";
+  }
+
+  /** In the TUI an abort moves queued text into the editor. Returns it, unless it joined a draft.
+   * @param {() => void} abort */
+  takeBack(abort) {
+    const hadDraft = this.hasDraft();
+    abort();
+    const text = hadDraft ? "" : this.#ctx.ui.getEditorText();
+    if (text) this.#ctx.ui.setEditorText("");
+    return text;
+  }
+
+  #focused() {
+    return this.#tui?.getFocusedComponent?.();
   }
 
   close() {

@@ -7,7 +7,7 @@ import { registerTodo, registerUnstall } from "./commands.mjs";
 import { unstallFiles } from "./files.mjs";
 import { orders, tokens } from "./orders.mjs";
 import { Keyboard, isHeadless, notice, painter } from "./screen.mjs";
-import { callOf, registerTools, resultOf } from "./tools.mjs";
+import { registerTools, watchTools } from "./tools.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
@@ -33,6 +33,11 @@ export async function supervise(pi, ctx, memory = newMemory()) {
   const id = ctx.sessionManager.getSessionId();
   const file = ctx.sessionManager.getSessionFile();
   const model = () => ({ provider: ctx.model?.provider, id: ctx.model?.id, endpoint: ctx.model?.baseUrl });
+  /** @param {string} text @param {string} origin */
+  const send = (text, origin) => {
+    sending = { text, origin };
+    pi.sendUserMessage(text, origin === "human" ? { deliverAs: "steer" } : undefined);
+  };
   /** @type {Session} */
   const session = new Session(
     {
@@ -48,14 +53,12 @@ export async function supervise(pi, ctx, memory = newMemory()) {
       now: () => ({ busy: !ctx.isIdle() && !memory.stop, model: model() }),
       files: unstallFiles,
       obstacle: () => {
-        if (memory.presence.dialog) return "dialog";
-        if (!ctx.isIdle() || ctx.hasPendingMessages()) return "stale";
+        if (memory.presence.dialog || keyboard.inSelector()) return "dialog";
+        // After heeler's abort, only a new run takes up what was queued.
+        if (!ctx.isIdle() || (ctx.hasPendingMessages() && !run.interrupted)) return "stale";
         return keyboard.hasDraft() ? "draft" : "";
       },
-      send: (text, origin) => {
-        sending = { text, origin };
-        pi.sendUserMessage(text, origin === "human" ? { deliverAs: "steer" } : undefined);
-      },
+      send,
       show: () => paint(session),
       notice: (text, level) => notice(ctx, text, level),
       handlers: {
@@ -63,13 +66,14 @@ export async function supervise(pi, ctx, memory = newMemory()) {
         abort: () => {
           if (ctx.isIdle()) return { problem: "stale" };
           run.interrupted = true;
-          ctx.abort();
+          run.unqueued = keyboard.takeBack(() => ctx.abort());
         },
       },
     },
-    Object.assign(memory, { history: history(ctx) }),
+    Object.assign(memory, { history: history(ctx), presence: { draft: false, dialog: false } }),
   );
   const keyboard = new Keyboard(ctx, session);
+  const tools = watchTools(pi, session);
   if (!leaves.includes("orientation")) {
     registerTools(pi, session, () => catalog);
     registerTodo(pi, session);
@@ -166,21 +170,6 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     session.tell("output");
   });
 
-  pi.on("tool_call", async (event, { signal }) => {
-    const reason = await session.gate(callOf(event), signal);
-    return reason ? { block: true, reason } : undefined;
-  });
-
-  pi.on("tool_result", async (event) => {
-    // A script's inner calls never reach the model, so nothing can be appended to them.
-    if (event.parentToolCallId && session.view?.stored) return;
-    const reply = session.ask("tool_result", resultOf(event));
-    const text = session.view?.stored && (await reply)?.append;
-    return text
-      ? { content: [...event.content, { type: "text", text }], structuredContent: event.structuredContent }
-      : undefined;
-  });
-
   pi.on("agent_end", () => {
     Object.assign(run, { slept: false, compacted: false });
     const ended = run;
@@ -197,10 +186,13 @@ export async function supervise(pi, ctx, memory = newMemory()) {
       stop.reason = run.interrupted && !escaped ? "interrupted" : "aborted";
     }
     inputs.length = 0;
+    if (run.unqueued && stop.reason === "interrupted") return send(run.unqueued, "human");
+    if (run.unqueued) ctx.ui.setEditorText(run.unqueued);
     const open = isHeadless(ctx);
     const told = session.stop({
       ...stop,
       headers: run.headers,
+      refused: tools.takeRefusal(),
       model: model(),
       open,
       queued: ctx.hasPendingMessages(),
@@ -252,6 +244,8 @@ function newRun() {
     outputAt: 0,
     // heeler asked for the abort.
     interrupted: false,
+    // What the human had queued, which that abort took out of the queue.
+    unqueued: "",
     // The event loop has turned since the last request ended.
     slept: false,
     compacted: false,

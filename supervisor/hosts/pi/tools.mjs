@@ -9,6 +9,9 @@ import { textOf } from "./branch.mjs";
 
 /** @type {Record<string, string | undefined>} */
 const KINDS = { plan: "plan", task_todo: "todo", tool_search: "lookup", write: "write", edit: "write" };
+// A call that didn't run for any other reason was blocked by an extension, or by the human through it.
+const PI_OWN_ERROR =
+  /^(Tool .* not found|Tool call ".*" was not executed|Validation failed|Invalid arguments|Operation aborted)/;
 // pi would coerce or refuse odd arguments by itself. It checks these instead, and the daemon gets
 // what the model really sent.
 const STAND_INS = {
@@ -38,12 +41,60 @@ export function registerTools(pi, session, catalog) {
   }
 }
 
-/** @param {{toolName: string, input: unknown}} event */
-export function callOf({ toolName, input }) {
-  return toolCall(toolName, KINDS[toolName] ?? "other", input);
+/** Puts every call to the gate, and reports how it ended.
+ * @param {Pi} pi @param {Session} session */
+export function watchTools(pi, session) {
+  /** The arguments of each call that has neither run nor been blocked by heeler.
+   * @type {Map<string, unknown>} */
+  const unaccounted = new Map();
+  // A refusal stands until the model, having seen it, goes on to other work.
+  let refusal = { standing: false, seen: false };
+
+  pi.on("tool_execution_start", ({ toolCallId, args }) => void unaccounted.set(toolCallId, args));
+
+  pi.on("tool_call", async ({ toolCallId, toolName, input }, { signal }) => {
+    const reason = await session.gate(callOf(toolName, input), signal);
+    if (reason) unaccounted.delete(toolCallId);
+    return reason ? { block: true, reason } : undefined;
+  });
+
+  pi.on("tool_result", async (event) => {
+    unaccounted.delete(event.toolCallId);
+    const call = callOf(event.toolName, event.input);
+    if (refusal.seen && call.kind !== "plan" && call.kind !== "todo") refusal.standing = false;
+    // A script's inner calls never reach the model, so nothing can be appended to them.
+    if (event.parentToolCallId && session.view?.stored) return;
+    const result = { call, ok: !event.isError, digest: digest(JSON.stringify(event.content)) };
+    const reply = session.ask("tool_result", result);
+    const text = session.view?.stored && (await reply)?.append;
+    if (!text) return;
+    return {
+      content: [...event.content, { type: "text", text }],
+      structuredContent: event.structuredContent,
+    };
+  });
+
+  pi.on("tool_execution_end", ({ toolCallId, toolName, result }) => {
+    const input = unaccounted.get(toolCallId);
+    if (!unaccounted.delete(toolCallId)) return;
+    const text = textOf(result);
+    if (!PI_OWN_ERROR.test(text)) refusal = { standing: true, seen: false };
+    session.tell("tool_result", { call: callOf(toolName, input), ok: false, digest: digest(text) });
+  });
+
+  pi.on("turn_start", () => void (refusal.seen = true));
+
+  return {
+    /** Whether the run that has just ended did so on a refused permission. */
+    takeRefusal() {
+      const { standing } = refusal;
+      refusal.standing = false;
+      return standing;
+    },
+  };
 }
 
-/** @param {import("@earendil-works/pi-coding-agent").ToolResultEvent} event */
-export function resultOf(event) {
-  return { call: callOf(event), ok: !event.isError, digest: digest(textOf(event)) };
+/** @param {string} name @param {unknown} input */
+function callOf(name, input) {
+  return toolCall(name, KINDS[name] ?? "other", input);
 }

@@ -1,4 +1,5 @@
 import pytest
+import trio
 
 from actors import events as ev
 from actors.agent import Can
@@ -92,3 +93,41 @@ async def test_stored_delivery_says_only_what_is_new(start):
     assert "#2 [pending] b" in (await rig.send(ev.History("compacted", plan_hidden=True))).append
     assert "[continue]" in (await rig.prompt()).append
     assert rig.view.passing == ""
+
+
+async def test_a_call_that_takes_a_while_is_polling(start, autojump_clock):
+    rig = await start(gate={"enabled": False})
+    call = ev.ToolCall("bash", digest="same")
+    for _ in range(10):
+        assert not (await rig.send(call)).block
+        await trio.sleep(60)
+        await rig.send(ev.ToolResult(call))
+
+
+async def test_with_unstall_off_no_loop_is_refused(start):
+    rig = await start(gate={"enabled": False})
+    await rig.send(ev.Command("off"))
+    assert not any([await rig.tool() for _ in range(10)])
+
+
+@pytest.mark.parametrize("lenient", [{"when": "guided"}, {"follow_up_calls": 5}])
+async def test_nothing_that_makes_planning_optional_gets_round_approval(start, lenient):
+    rig = await start(prompt=False, gate={"approval": "ask"} | lenient)
+    await rig.send(ev.Attached(ev.Snapshot()))
+    await rig.prompt("agent")
+    assert await rig.tool()
+    await rig.plan()
+    await rig.send(ev.Command("approve"))
+    await rig.todo(id=1, status="done")
+    await rig.prompt()
+    assert await rig.tool()
+
+
+async def test_a_list_that_may_have_been_finished_unseen_approves_no_new_task(start):
+    rig = await start(gate={"approval": "ask"})
+    await rig.plan()
+    await rig.send(ev.Command("approve"))
+    await rig.send(ev.Attached(ev.Snapshot(again=True, busy=True, missed=True), known=True))
+    assert not await rig.tool()
+    await rig.prompt()
+    assert await rig.tool()

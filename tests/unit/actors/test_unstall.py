@@ -240,3 +240,57 @@ async def test_an_agent_that_hides_escape_is_woken_later_only_by_choice(
     await trio.sleep(60)
     assert len(rig.nudges) == 1 + opted_in
     assert isinstance(rig.phase, Holding) != opted_in
+
+
+@pytest.mark.parametrize(("tool", "nudges"), [("mcp__heeler__task_todo", 0), ("bash", 1)])
+async def test_a_question_still_closes_the_run_if_only_bookkeeping_follows_it(start, tool, nudges):
+    rig = await start()
+    asked = ev.Message("assistant", f'Shall I drop the tables?\n[{tool} {{"id": 1}}]')
+    await rig.stop(tail=(asked, ev.Message("tool", "ok"), ev.Message("assistant", "")))
+    assert len(rig.nudges) == nudges
+
+
+async def test_an_empty_reply_with_only_blocked_items_left_waits_for_the_human(start):
+    rig = await start()
+    await rig.plan()
+    await rig.todo(id=1, status="blocked")
+    await rig.stop()
+    assert (rig.nudges, rig.phase.need) == ([], Need.QUESTION)
+
+
+async def test_nothing_is_claimed_after_a_blocked_call_or_a_suspicion_left_standing(
+    start, autojump_clock
+):
+    gated, suspect = await start(headless=True), await start(headless=True)
+    await gated.tool()
+    await gated.stop("Done. All tests pass.")
+    await suspect.stop(ANNOUNCES)
+    await trio.sleep(61)
+    assert (gated.phase.need, suspect.phase.need) == (Need.OPEN_TODOS, Need.STALL)
+
+
+async def test_a_hang_that_began_during_a_pause_is_ended_after_it(start, autojump_clock):
+    rig = await start()
+    await rig.send(ev.Command("pause"))
+    await rig.send(ev.Output())
+    await trio.sleep(1000)
+    assert rig.having(Abort) == []
+    await rig.send(ev.Command("resume"))
+    await trio.sleep(361)
+    assert len(rig.having(Abort)) == 1
+
+
+async def test_a_nudge_that_begins_no_run_is_held_for_the_human(start, autojump_clock):
+    rig = await start()
+    rig.obeys = False
+    await rig.stop()
+    await trio.sleep(121)
+    assert rig.phase.need is Need.STALL
+
+
+async def test_a_plug_ins_text_is_made_valid_unicode(start):
+    rig = await start(
+        chain=Chain((lambda _: Finding(Verdict.STALLED, "odd", "\udcff"),), RECOVERIES)
+    )
+    await rig.stop()
+    assert rig.noted("stall") == ["?"]

@@ -163,3 +163,12 @@ async def test_another_endpoint_is_another_incident(start, autojump_clock):
     await other.error(TWO_HOURS, model=msgspec.structs.replace(MODEL, endpoint="http://other.test"))
     await trio.sleep(7261)
     assert (len(first.nudges), len(other.nudges)) == (1, 1)
+
+
+async def test_fallbacks_that_all_fail_do_not_lose_the_first_reset(start, autojump_clock):
+    rig = await start(recovery={"fallback_models": [f"spare/m{n}" for n in range(5)]})
+    for _ in range(5):
+        await rig.error(TWO_HOURS)
+    await rig.error("402 Insufficient balance")
+    assert rig.phase.need is Need.ERROR
+    assert await rig.next_nudge() == pytest.approx(7260)
