@@ -117,7 +117,7 @@ def _config() -> Iterator[Result]:
 def _judge() -> Iterator[Result]:
     settings = config_here("").settings
     if not (settings.judge.url and settings.judge.model):
-        yield Result("asked through the agent where it allows; /unstall judge tries it in pi")
+        yield Result("the agent's own model, where the agent lends it")
         return
     complete = partial(judge_endpoint.complete, config=paths.config_file())
     judged = trio.run(consult, Evidence(SAMPLE, "Run the test.", settings=settings), None, complete)
@@ -135,7 +135,5 @@ def _agent(name: str) -> Iterator[Result]:
     host.executable()
     if host.install(replace=False).files:
         yield Result("the installed adapter is out of date", f"heeler install {name}")
-    elif host.install(replace=True).files:
-        yield Result("another extension does part of the job", f"heeler install {name} --replace")
     else:
-        yield Result("installed")
+        yield from [Result(*fault) for fault in host.faults()] or [Result("installed")]

@@ -41,6 +41,10 @@ class Host(ABC):
     @abstractmethod
     def installed(self) -> bool: ...
 
+    def faults(self) -> list[tuple[str, str]]:
+        """What keeps an installed adapter from doing its job, each with its fix."""
+        return []
+
     def adapter(self, arguments: list[str]) -> int:
         """Be the adapter's process, for an agent that starts one. Returns the exit code."""
         raise Problem(f"{self.name}'s adapter runs inside {self.name}")

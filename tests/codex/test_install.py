@@ -78,6 +78,7 @@ def test_only_the_user_grants_trust_and_installed_plus_run_supervises_once(new_c
     refused = codex.headless()
     assert (refused.returncode, model.requests) == (1, [])
     assert "Hooks need review" in refused.stderr
+    assert "trust heeler's hooks" in home.heeler("doctor", "--json").stdout
     assert "trusted_hash" not in codex.config.read_text()
 
     terminal = codex.open_terminal(HEELER, "run", "codex")

@@ -73,6 +73,11 @@ class Codex(Host):
         document = json_file.read(path)
         return with_hooks(document, {}, wiring.is_our_hook, path) != document
 
+    def faults(self) -> list[tuple[str, str]]:
+        if trust.is_missing([self.executable()]):
+            return [("Codex doesn't trust heeler's hooks yet", TRUST_STEP.format("codex"))]
+        return []
+
     def adapter(self, arguments: list[str]) -> int:
         headless = HEADLESS in arguments or command_line.is_headless(command_line.of_parent())
         adapter.serve(headless=headless)

@@ -61,6 +61,11 @@ class Pi(Host):
     def installed(self) -> bool:
         return (_adapter_folder() / ENTRY).exists()
 
+    def faults(self) -> list[tuple[str, str]]:
+        if old_extensions.find(_agent_folder()):
+            return [("another extension does part of the job", "heeler install pi --replace")]
+        return []
+
     def own_files(self) -> tuple[AgentFile, ...]:
         path = _agent_folder() / "pi-unstall.json"
         with contextlib.suppress(OSError, ValueError):
