@@ -11,6 +11,7 @@ import pytest
 from tests.harness.claude import ASKS, DONE, NUDGE, STALLS, TOOLS
 from tests.harness.home import HEELER, finish
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
+from tests.harness.waiting import wait_until
 
 VAGUE = say("The parser has three parts.")
 
@@ -35,13 +36,23 @@ def test_the_sessions_own_model_judges_and_history_only_grows(claude, model, hom
 
 
 def test_an_api_error_is_waited_out_once_claudes_own_retries_have_failed(claude, model, home):
-    # Longer than a hook may take by itself.
-    overloaded = fail(500, "Please try again in 12s.")
+    overloaded = fail(500, "Please try again in 4s.")
     model.script(call(plan()), fail(500, "boom"), overloaded, call(update(1)), DONE)
     result = claude.print("go", env={"CLAUDE_CODE_MAX_RETRIES": "1"})
     assert [NUDGE in request.text for request in model.requests] == [False] * 3 + [True] * 2
     assert len(home.notes("wait")) == 1
+    assert "(pending)" not in model.requests[-1].text
     assert result.returncode == 0
+
+
+def test_a_wait_that_comes_to_nothing_sends_nothing(claude, model, home):
+    model.script(call(plan()), fail(500, "Please try again in 600s."))
+    log = home.write("debug.log", "")
+    run = home.start(HEELER, "run", "claude", "-p", "go", "--debug-file", str(log))
+    session = home.wait_for_session(state="waiting")
+    wait_until(lambda: "$.prompt.submit (heeler)" in log.read_text())
+    home.call("order", {"session": session["id"], "command": {"name": "pause"}})
+    assert (finish(run).returncode, len(model.requests)) == (10, 2)
 
 
 def test_plan_is_reachable_in_plan_mode_whose_hand_over_gets_no_nudge(claude, model, home):

@@ -22,6 +22,8 @@ export const mod = {
   queued: [],
   /** What `heeler reply` sent during a turn, to submit when it ends. @type {string[]} */
   replies: [],
+  /** The answer to a print run's stop, which `submitLater` waits for. @type {Promise<any> | undefined} */
+  later: undefined,
   /** Plans need the human's yes, so no tool may run if the adapter's process dies. */
   needsApproval: false,
 };

@@ -7,7 +7,7 @@ const DEADLINE_MS = 20_000;
  * @property {(text: string) => Promise<void>} send
  * @property {() => Promise<{stream?: string, text?: string, exit?: object}>} read
  * @property {() => Promise<void>} close
- * @property {(ms: number, work: () => void) => {cancel: () => void}} after */
+ * @property {(ms: number, work: () => void) => void} after */
 
 export class Pipe {
   closed = false;
@@ -15,6 +15,9 @@ export class Pipe {
   #onClose;
   #ids = 0;
   #unread = "";
+  /** @type {Set<{at: number}>} */
+  #asked = new Set();
+  #watching = false;
   /** @type {Map<number, (result: any) => void>} */
   #calls = new Map();
   /** The process gives each call a thread, so events that nobody waits for are sent in turn.
@@ -39,23 +42,22 @@ export class Pipe {
   async ask(name, input = {}) {
     await this.#told;
     if (this.closed) return null;
-    const timer = this.#child.after(DEADLINE_MS, () => this.#close());
-    const result = await this.call(name, input);
-    timer.cancel();
-    return result;
+    const asked = { at: Date.now() };
+    this.#asked.add(asked);
+    this.#watch();
+    return this.call(name, input).finally(() => this.#asked.delete(asked));
   }
 
-  /** For a call that may be held. A hook is dropped after ten seconds unless it has a call of its
-   * own to Claude Code in flight, so it joins in the reading.
+  /** For a call that may be held.
    * @param {string} name @param {object} input @param {Child["read"]} read */
   async hold(name, input, read) {
     await this.#told;
-    return this.#reading(this.call(name, input), read);
+    return this.wait(this.call(name, input), read);
   }
 
   /** @param {Child["read"]} read @returns {Promise<object[]>} */
   async tools(read) {
-    return (await this.#reading(this.#request("tools/list", {}), read))?.tools ?? [];
+    return (await this.wait(this.#request("tools/list", {}), read))?.tools ?? [];
   }
 
   /** Without a deadline. @param {string} name @param {object} [input] */
@@ -64,13 +66,28 @@ export class Pipe {
     return result && !result.isError ? JSON.parse(result.content[0].text) : null;
   }
 
-  /** @param {Promise<any>} answer @param {Child["read"]} read */
-  async #reading(answer, read) {
+  /** A hook is dropped after ten seconds unless it has a call of its own to Claude Code in flight,
+   * so one that waits joins in the reading.
+   * @param {Promise<any>} answer @param {Child["read"]} read */
+  async wait(answer, read) {
     let waiting = true;
     const stop = () => (waiting = false);
     const done = answer.then(stop, stop);
     while (waiting && !this.closed) await Promise.race([done, this.#take(read()).catch(stop)]);
     return answer;
+  }
+
+  /** One timer for all calls, since setting one costs as much as a call. */
+  #watch() {
+    const [oldest] = this.#asked;
+    if (this.#watching || !oldest) return;
+    const left = oldest.at + DEADLINE_MS - Date.now();
+    if (left <= 0) return this.#close();
+    this.#watching = true;
+    this.#child.after(left, () => {
+      this.#watching = false;
+      this.#watch();
+    });
   }
 
   /** @param {string} method @param {object} params @returns {Promise<any>} */

@@ -10,7 +10,9 @@ const MAX_PROMPT_CHARS = 4000;
 export function watchPrompts(on) {
   on("prompt.submit", async ($, e, next) => {
     // Claude Code shows a mod only some of its own prompts, so `submit` reports them all.
-    if (e.origin.kind === "plugin" && e.origin.name === $.plugin.name) return next(e);
+    if (e.origin.kind === "plugin" && e.origin.name === $.plugin.name) {
+      return mod.later ? fillIn($, e, next) : next(e);
+    }
     mod.epoch++;
     await follow($, await $.session.id());
     const origin = originOf(e.origin);
@@ -62,6 +64,23 @@ export async function submit($, { text, origin }) {
   await append($, more);
   // It is queued until the calling hook returns, so that hook must not wait for it.
   void enter($, origin === "human" ? { text, asUser: true } : { text });
+}
+
+/** A print run waits only a minute for the end of a turn, but any time for a prompt. So this submits
+ * a placeholder, which enters only if `answer` gives it a text.
+ * @param {Engine} $ @param {Promise<any>} answer */
+export function submitLater($, answer) {
+  mod.later = answer;
+  void $.prompt.submit({ text: "(pending)" }).catch(() => {});
+}
+
+/** @param {Engine} $ @param {object} e @param {(e: object) => unknown} next */
+async function fillIn($, e, next) {
+  const prompt = mod.later && (await mod.pipe?.wait(mod.later, () => $.process.read({ token: mod.token })));
+  mod.later = undefined;
+  if (!prompt) return { drop: "heeler has stopped waiting" };
+  await append($, await prompted($, prompt.text, prompt.origin));
+  return next({ ...e, text: prompt.text });
 }
 
 /** @param {Engine} $ @param {{text: string, asUser?: boolean}} prompt */

@@ -1,11 +1,13 @@
 // The main conversation's turns, and the stops that they end in.
 import { hold, mod, tokens } from "./mod.mjs";
-import { prompted, submit } from "./prompts.mjs";
+import { prompted, submit, submitLater } from "./prompts.mjs";
 import { Run } from "./run.mjs";
 
 /** @typedef {import("./mod.mjs").Engine} Engine */
 
 const TAIL_MESSAGES = 40;
+// An answer that takes longer than this is a wait.
+const PROMPT_ANSWER_MS = 2000;
 
 /** @param {import("./mod.mjs").On} on */
 export function watchTurns(on) {
@@ -48,11 +50,19 @@ export function watchTurns(on) {
   on("turn.complete", async ($, e, next) => {
     if (e.agentId) return next(e);
     mod.run.turn = "";
-    const nudge = !mod.run.reported && (await stop($, e.reason, e.answer));
+    const nudge = !mod.run.reported && (await soonOrLater($, stop($, e.reason, e.answer)));
     const replies = mod.replies.splice(0).join("\n\n");
     if (replies || nudge) await submit($, replies ? { text: replies, origin: "human" } : nudge);
     return next(e);
   });
+}
+
+/** @param {Engine} $ @param {Promise<any>} answer */
+async function soonOrLater($, answer) {
+  if (mod.interactive) return answer;
+  const slow = new Promise((resolve) => $.clock.after(PROMPT_ANSWER_MS, () => resolve("slow")));
+  const first = await Promise.race([answer, slow]);
+  return first === "slow" ? submitLater($, answer) : first;
 }
 
 /** Resolves to the prompt to go on with, in a print run; anywhere else that comes as an order.
