@@ -16,6 +16,7 @@ export class Link {
   #handler;
   #onClose;
   #unread = "";
+  #unsent = "";
   #lastId = 0;
   /** @type {Map<number, (response: Response) => void>} */
   #calls = new Map();
@@ -68,9 +69,11 @@ export class Link {
     });
   }
 
-  /** @param {string} method @param {unknown} params */
+  /** It goes out with the next request or the next turn of the event loop, which saves a write.
+   * @param {string} method @param {unknown} params */
   notify(method, params) {
-    this.#write({ method, params });
+    if (!this.#unsent) setImmediate(() => this.#flush());
+    this.#unsent += line({ method, params });
   }
 
   /** @param {string} reason */
@@ -86,7 +89,13 @@ export class Link {
 
   /** @param {object} message */
   #write(message) {
-    if (!this.closed) this.#socket.write(`${encode({ jsonrpc: "2.0", ...message })}\n`);
+    this.#unsent += line(message);
+    this.#flush();
+  }
+
+  #flush() {
+    if (this.#unsent && !this.closed) this.#socket.write(this.#unsent);
+    this.#unsent = "";
   }
 
   /** @param {string} data */
@@ -121,4 +130,9 @@ export class Link {
     this.#serving.delete(id);
     this.#write({ id, ...response });
   }
+}
+
+/** @param {object} message */
+function line(message) {
+  return `${encode({ jsonrpc: "2.0", ...message })}\n`;
 }
