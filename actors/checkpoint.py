@@ -11,6 +11,7 @@ from actors.effects import View
 from actors.envelope import Envelope
 from actors.events import Attached, History, Prompt, Snapshot, ToolCall, ToolResult, Turn
 from actors.gate import actor as gate
+from actors.gate import loops
 from actors.state import CheckpointState, Open, TodoState
 from actors.summarise import footer
 from actors.todo import render
@@ -23,6 +24,8 @@ def step(env: Envelope) -> Envelope:
     stored = env.settings.checkpoint.delivery == "stored" or Can.PASS_MESSAGE not in env.agent.can
     if stored:
         env = _append(env)
+    elif isinstance(env.event, ToolCall) and _result_matters(env, env.event):
+        env = replace(env, reply=replace(env.reply, await_result=True))
     return replace(env, view=_view(env, stored))
 
 
@@ -48,6 +51,17 @@ def _track(env: Envelope) -> Envelope:
         case History(plan_hidden=hidden) | Attached(Snapshot(history=History(plan_hidden=hidden))):
             return _set(env, plan_hidden=hidden, due=hidden)
     return env
+
+
+def _result_matters(env: Envelope, call: ToolCall) -> bool:
+    """Most results change nothing that the model is told, and adapters then save a round trip."""
+    if (
+        call.kind == "write"
+        and env.todo.checklist.skipped_rules
+        and not env.checkpoint.files_changed
+    ):
+        return True
+    return env.gate.loop is not None or loops.is_repeat(env.gate.recent, call)
 
 
 def _view(env: Envelope, stored: bool) -> View:

@@ -12,6 +12,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     # Don't run the tool, and give the model this instead.
     block: str = ""
+    # This call's result may change the passing message, so wait for the reply to it.
+    await_result: bool = False
     # The result of a tool or a command, and whether it was refused.
     text: str = ""
     refused: bool = False

@@ -42,6 +42,10 @@ def find(recent: Recent, tool: str) -> Loop | None:
     return None
 
 
+def is_repeat(recent: Recent, call: ToolCall) -> bool:
+    return any(digest == call.digest for digest, _ in recent[-LONGEST_CYCLE:])
+
+
 def foresee(recent: Recent, call: ToolCall) -> Recent:
     """`recent` as it will be if the call continues a cycle and ends as it did a cycle ago."""
     for digest, result in reversed(recent[-LONGEST_CYCLE:]):

@@ -154,6 +154,7 @@ def test_a_finished_list_arms_the_gate_for_the_human_but_not_for_a_nudge(pi, mod
     model.script(call(plan(), update(1)), say(""), call(bash("touch nudged")), DONE)
     model.script(call(bash("touch second")), ASKS)
     pi.print("go", "another task")
+    assert "automatic" in model.requests[2].text
     assert [path.name for path in home.project.iterdir()] == ["nudged"]
 
 

@@ -16,7 +16,6 @@ export class Link {
   #handler;
   #onClose;
   #unread = "";
-  #unsent = "";
   #lastId = 0;
   /** @type {Map<number, (response: Response) => void>} */
   #calls = new Map();
@@ -69,11 +68,9 @@ export class Link {
     });
   }
 
-  /** It goes out with the next request or the next turn of the event loop, which saves a write.
-   * @param {string} method @param {unknown} params */
+  /** @param {string} method @param {unknown} params */
   notify(method, params) {
-    if (!this.#unsent) setImmediate(() => this.#flush());
-    this.#unsent += line({ method, params });
+    this.#write({ method, params });
   }
 
   /** @param {string} reason */
@@ -89,13 +86,7 @@ export class Link {
 
   /** @param {object} message */
   #write(message) {
-    this.#unsent += line(message);
-    this.#flush();
-  }
-
-  #flush() {
-    if (this.#unsent && !this.closed) this.#socket.write(this.#unsent);
-    this.#unsent = "";
+    if (!this.closed) this.#socket.write(`${encode({ jsonrpc: "2.0", ...message })}\n`);
   }
 
   /** @param {string} data */
@@ -130,9 +121,4 @@ export class Link {
     this.#serving.delete(id);
     this.#write({ id, ...response });
   }
-}
-
-/** @param {object} message */
-function line(message) {
-  return `${encode({ jsonrpc: "2.0", ...message })}\n`;
 }

@@ -22,7 +22,7 @@ const MAX_SKILL_CHARS_PER_CALL = 600_000;
 /** @typedef {{checklist?: Checklist | null, skills: string[], plan_hidden?: boolean}} History */
 /** @typedef {{name: string, path: string, hidden?: boolean, text?: string, error?: string}} Skill */
 /** @typedef {{passing: string, stored: boolean, footer: string, todos: Todo[], braked: boolean, approval: string}} View */
-/** @typedef {{block?: string, text?: string, refused?: boolean, checklist?: Checklist, skills?: string[], read?: string[], append?: string}} Reply */
+/** @typedef {{block?: string, await_result?: boolean, text?: string, refused?: boolean, checklist?: Checklist, skills?: string[], read?: string[], append?: string}} Reply */
 
 /** @typedef {object} Agent What differs between agents.
  * @property {string} id
@@ -62,6 +62,8 @@ export class Session {
   #files = "";
   #escapes = 0;
   #streaming = false;
+  /** The daemon has asked to see this turn's results before the next request. */
+  #resultsMatter = false;
   /** `memory.missed` as the last snapshot had it. */
   #reported = 0;
   /** @type {Promise<unknown>} */
@@ -122,6 +124,7 @@ export class Session {
   /** The passing message, once the daemon has seen everything so far. */
   async passing() {
     await this.#lastRequest;
+    this.#resultsMatter = false;
     return this.view?.passing ?? "";
   }
 
@@ -157,8 +160,18 @@ export class Session {
    * @param {{kind: string}} call @param {AbortSignal} [signal] */
   async gate(call, signal) {
     const reply = await this.ask("tool_call", call, { signal });
+    if (reply?.await_result) this.#resultsMatter = true;
     if (reply) return reply.block ?? "";
     return this.memory.approval === "now" && call.kind !== "plan" ? DETACHED.locked : "";
+  }
+
+  /** Resolves to the text to add to the tool's result.
+   * @param {{call: object, ok: boolean, digest: string}} result */
+  async result(result) {
+    if (this.view?.stored) return (await this.ask("tool_result", result))?.append ?? "";
+    if (this.#resultsMatter) void this.ask("tool_result", result);
+    else this.tell("tool_result", result);
+    return "";
   }
 
   /** Run one of heeler's own tools.

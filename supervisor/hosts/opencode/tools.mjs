@@ -64,9 +64,9 @@ export class Tools {
     const { call, reply } = running;
     if (reply) Object.assign(result, { output: reply.text, metadata: { loadedSkills: reply.skills ?? [] } });
     const output = result.output ?? JSON.stringify(result.content ?? "");
-    const answer = this.#session.ask("tool_result", { call, digest: digest(output) });
+    const append = await this.#session.result({ call, ok: true, digest: digest(output) });
     if (!this.#session.view?.stored) return;
-    const text = this.takeUnsaid((await answer)?.append);
+    const text = this.takeUnsaid(append);
     if (text && result.content) result.content.push({ type: "text", text });
     else if (text) result.output += `\n\n${text}`;
   }
@@ -111,8 +111,7 @@ export class Tools {
 
   /** @param {Running["call"]} call @param {string} error */
   async #report(call, error) {
-    const reply = await this.#session.ask("tool_result", { call, ok: false, digest: digest(error) });
-    this.unsaid = this.takeUnsaid(reply?.append);
+    this.unsaid = this.takeUnsaid(await this.#session.result({ call, ok: false, digest: digest(error) }));
   }
 
   /** @param {string} id */

@@ -65,8 +65,7 @@ export function watchTools(pi, session) {
     // A script's inner calls never reach the model, so nothing can be appended to them.
     if (event.parentToolCallId && session.view?.stored) return;
     const result = { call, ok: !event.isError, digest: digest(JSON.stringify(event.content)) };
-    const reply = session.ask("tool_result", result);
-    const text = session.view?.stored && (await reply)?.append;
+    const text = await session.result(result);
     if (!text) return;
     return {
       content: [...event.content, { type: "text", text }],
