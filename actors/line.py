@@ -1,6 +1,7 @@
 """A session's four actors as trio tasks: todo → gate → unstall → checkpoint."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 import trio
 from msgspec import Struct
@@ -18,7 +19,7 @@ from actors.unstall import actor as unstall
 CHANNEL_SIZE = 8
 
 Inbox = trio.MemoryReceiveChannel[Envelope]
-Outbox = trio.MemorySendChannel[Envelope]
+Next = Callable[[Envelope], Awaitable[None]]
 # Does a job, and posts its result at the head of the line.
 Work = Callable[[Job], Awaitable[None]]
 
@@ -38,14 +39,15 @@ ACTORS = (
 )
 
 
-def start(nursery: trio.Nursery, state: SessionState, inbox: Inbox, work: Work) -> Inbox:
-    """Start the actors from `state`, and return the far end of the line."""
-    for actor in ACTORS:
+def start(
+    nursery: trio.Nursery, state: SessionState, inbox: Inbox, work: Work, finish: Next
+) -> None:
+    """Start the actors from `state`. The last calls `finish` itself, which saves a hop."""
+    for actor in ACTORS[:-1]:
         outbox, next_inbox = trio.open_memory_channel[Envelope](CHANNEL_SIZE)
-        own_state = getattr(state, actor.name)
-        nursery.start_soon(_run, actor, own_state, inbox, outbox, work, name=actor.name)
+        nursery.start_soon(_run, actor, state, inbox, partial(_pass_on, outbox), work)
         inbox = next_inbox
-    return inbox
+    nursery.start_soon(_run, ACTORS[-1], state, inbox, finish, work)
 
 
 def fold(state: SessionState, env: Envelope) -> Envelope:
@@ -55,7 +57,8 @@ def fold(state: SessionState, env: Envelope) -> Envelope:
     return env
 
 
-async def _run(actor: Actor, state: object, inbox: Inbox, outbox: Outbox, work: Work) -> None:
+async def _run(actor: Actor, saved: SessionState, inbox: Inbox, pass_on: Next, work: Work) -> None:
+    state = getattr(saved, actor.name)
     running: list[tuple[Job, trio.CancelScope]] = []
 
     async def do(job: Job, scope: trio.CancelScope) -> None:
@@ -75,7 +78,11 @@ async def _run(actor: Actor, state: object, inbox: Inbox, outbox: Outbox, work: 
                 if all(job != other for other, _ in running):
                     running.append((job, trio.CancelScope()))
                     children.start_soon(do, *running[-1])
-            try:
-                outbox.send_nowait(env)  # `send` would cost a trip through the scheduler
-            except trio.WouldBlock:
-                await outbox.send(env)
+            await pass_on(env)
+
+
+async def _pass_on(outbox: trio.MemorySendChannel[Envelope], env: Envelope) -> None:
+    try:
+        outbox.send_nowait(env)  # `send` would cost a trip through the scheduler
+    except trio.WouldBlock:
+        await outbox.send(env)

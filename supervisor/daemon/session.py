@@ -39,6 +39,8 @@ MAX_CRASHES = 3
 CRASH_WINDOW_SECONDS = 60
 # These come with every tool call, and what they change is safe to lose, so they wait for no write.
 FREQUENT = (events.ToolCall, events.ToolResult, events.Output, events.Turn, events.Presence)
+# A burst of them looks at the configuration file once in this long.
+CONFIG_SECONDS = 0.05
 
 log = structlog.get_logger()
 
@@ -73,6 +75,7 @@ class Session:
         self._travelling_bytes = 0
         self._held: dict[Held, Ticket] = {}
         self._told: set[str] = set()
+        self._config_seen = 0.0
         self._view: View | None = None
         self._claim: limits.Claim | None = None
         self._position = ""
@@ -84,11 +87,13 @@ class Session:
         if len(self._travelling) >= INBOX_EVENTS or self._travelling_bytes + size > INBOX_BYTES:
             self.detach(Detach("the session sent events faster than they can be handled"))
             return
-        if not isinstance(event, (events.ToolResult, events.Output)) and self.config.refresh():
-            self._reconfigured()
+        now = self._services.clock.now()
+        if not isinstance(event, FREQUENT) or abs(now - self._config_seen) > CONFIG_SECONDS:
+            self._config_seen = now
+            if self.config.refresh():
+                self._reconfigured()
         self._travelling.append((size, ticket))
         self._travelling_bytes += size
-        now = self._services.clock.now()
         self._head.send_nowait(
             Envelope(event, self._context, now, self._services.spending.today(now))
         )
@@ -169,14 +174,14 @@ class Session:
 
     async def _run_line(self, state: SessionState) -> None:
         async with trio.open_nursery() as nursery:
-            far_end = line.start(nursery, state, self._inbox, self._do_job)
-            while True:
-                env = await far_end.receive()
-                before, self.latest = self.latest, env
-                moved = self._take_notes(env)
-                if moved or _worth_saving(before, env):
-                    await self._save().wait()
-                self._deliver(env, nursery)
+            line.start(nursery, state, self._inbox, self._do_job, partial(self._finish, nursery))
+
+    async def _finish(self, nursery: trio.Nursery, env: Envelope) -> None:
+        before, self.latest = self.latest, env
+        moved = self._take_notes(env)
+        if moved or _worth_saving(before, env):
+            await self._save().wait()
+        self._deliver(env, nursery)
 
     def _deliver(self, env: Envelope, nursery: trio.Nursery) -> None:
         if env.view != self._view:

@@ -54,8 +54,8 @@ class Rig:
         self.verdicts, self.problems, self.exit_codes = [], [], []
         self._claims, self._claim, self._replies = claims, None, {}
         self._head, inbox = trio.open_memory_channel(math.inf)
-        far_end = line.start(nursery, state or SessionState(), inbox, self._work)
-        nursery.start_soon(self._drain, far_end)
+        self._changed = trio.Event()
+        line.start(nursery, state or SessionState(), inbox, self._work, self._finish)
 
     def post(self, event):
         self._head.send_nowait(Envelope(event, self.context, self.clock.now(), self.spent))
@@ -121,18 +121,16 @@ class Rig:
     def noted(self, kind):
         return [note.text for note in self.notes if note.kind == kind]
 
-    async def _drain(self, far_end):
-        self._changed = trio.Event()
-        async for env in far_end:
-            self.latest, self._replies[id(env.event)] = env, env.reply
-            self.effects += env.effects
-            self.notes += env.notes
-            for effect in env.effects:
-                self._carry_out(effect)
-            if (claim := limits.claim_of(env.unstall)) != self._claim:
-                self._claim = claim
-                self._claims.send_nowait(limits.Claimed(self.id, claim))
-            self._changed.set()
+    async def _finish(self, env):
+        self.latest, self._replies[id(env.event)] = env, env.reply
+        self.effects += env.effects
+        self.notes += env.notes
+        for effect in env.effects:
+            self._carry_out(effect)
+        if (claim := limits.claim_of(env.unstall)) != self._claim:
+            self._claim = claim
+            self._claims.send_nowait(limits.Claimed(self.id, claim))
+        self._changed.set()
 
     def _carry_out(self, effect):
         if isinstance(effect, GotThrough):
