@@ -126,11 +126,19 @@ class Promises(RuleBasedStateMachine):
         self.braked = True
         self.end({"reason": "aborted"})
 
-    @precondition(lambda self: self.stop)
-    @rule(event=st.sampled_from([ev.Escape(), ev.Input(), ev.History("branched")]))
-    def interfere(self, event):
+    @rule(
+        fields=st.sampled_from(STALLS + WAITED_OUT),
+        event=st.sampled_from([ev.Escape(), ev.Input(), ev.History("branched")]),
+    )
+    def interfere(self, fields, event):
+        """The human steps in while the results of a stop's jobs are already on their way."""
+        self.prompt("human")
+        earlier = len(self.results)
+        self.end(fields)
         self.answered.add(self.stop.id)  # so no nudge may answer it any more
         self.send(event)
+        for result in reversed(self.results[earlier:]):
+            self.send(result)
 
     @rule(draft=st.booleans(), dialog=st.booleans())
     def hover(self, draft, dialog):
@@ -181,5 +189,5 @@ def results_of(job):
 
 TestPromises = Promises.TestCase
 TestPromises.settings = settings(
-    max_examples=150, stateful_step_count=60, derandomize=True, deadline=None, database=None
+    max_examples=200, stateful_step_count=60, derandomize=True, deadline=None, database=None
 )
