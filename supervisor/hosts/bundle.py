@@ -11,23 +11,26 @@ COMMAND_FILE = "command.txt"
 
 
 def add(changes: Changes, agent: str, folder: Path) -> None:
-    sources = [
-        *HOSTS.glob("*.json"),
-        *HOSTS.glob("javascript/*.mjs"),
-        *HOSTS.glob(f"{agent}/*.mjs"),
-    ]
+    sources = [path for pattern in ("*.json", *_code(agent)) for path in HOSTS.glob(pattern)]
     wanted = {folder / source.relative_to(HOSTS): source for source in sorted(sources)}
     for target, source in wanted.items():
         changes.write(target, source.read_bytes())
-    for outdated in set(folder.glob("*/*.mjs")) - set(wanted):
+    for outdated in {path for code in _code(agent) for path in folder.glob(code)} - set(wanted):
         changes.remove(outdated)
     changes.write(folder / COMMAND_FILE, paths.executable() + "\n")
 
 
-def remove(changes: Changes, folder: Path) -> None:
-    for path in sorted(folder.rglob("*"), reverse=True):
-        if path.is_dir():
-            changes.remove_if_empty(path)
-        else:
+def remove(changes: Changes, agent: str, folder: Path, *more: str) -> None:
+    """Only heeler's own files: the copy, and those that match the patterns in `more`."""
+    if not (folder / COMMAND_FILE).is_file():
+        return
+    data = (source.name for source in HOSTS.glob("*.json"))
+    for pattern in (COMMAND_FILE, *data, *_code(agent), *more):
+        for path in sorted(folder.glob(pattern)):
             changes.remove(path)
-    changes.remove_if_empty(folder)
+    for path in (*sorted(folder.rglob("*"), reverse=True), folder):
+        changes.remove_if_empty(path)
+
+
+def _code(agent: str) -> tuple[str, ...]:
+    return "javascript/*.mjs", f"{agent}/*.mjs"

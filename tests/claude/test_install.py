@@ -55,6 +55,8 @@ def test_installed_and_run_supervise_once_and_off_not_at_all(claude, model, home
     assert (home.project / "unplanned").exists()
     assert not any("heeler" in tool for tool in model.requests[-1].tools)
     assert len(home.sessions()) == 1
+    home.heeler("uninstall", "claude")
+    assert list((home.path / ".claude/skills").rglob("*")) == []
 
 
 def test_an_agent_that_claude_starts_inherits_no_check(claude, model, home):

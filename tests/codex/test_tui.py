@@ -83,6 +83,7 @@ def test_heeler_stands_down_for_a_goal_and_steps_in_when_it_ends(codex, model, h
     terminal.wait_for(DONE.text)
     terminal.wait_until_gone("to interrupt")
     assert [request.text.count(NUDGE) for request in model.requests] == [0, 0, 0, 0, 1]
+    assert (home.notes("prompt"), home.notes("gate")) == (["peel apples"], ["armed: a new task"])
 
     last_turn = say(PRINTED_CALL, held=True)
     model.script(last_turn)

@@ -8,8 +8,10 @@ from supervisor.hosts.codex import host, trust
 from tests.harness import installs
 from tests.harness.driver import Driver
 from tests.harness.home import HEELER
+from tests.harness.waiting import wait_until
 
 READY = "Ask Codex"
+CONNECTED = "heeler: connected"
 NUDGE = "This message is automatic"
 ESCALATION = {"sandbox_permissions": "require_escalated", "justification": "to write"}
 CONFIG = """\
@@ -82,6 +84,10 @@ class Codex(Driver):
     def wait_until_ready(self, terminal):
         terminal.wait_for(READY)
         terminal.wait_for("default ·")
+        # The prompt shows before the session and its servers are up. This listing waits for them.
+        before = terminal.screen().count(CONNECTED)
+        terminal.submit("/mcp")
+        wait_until(lambda: terminal.screen().count(CONNECTED) > before, terminal.screen)
 
     def start_afresh(self, terminal):
         terminal.wait_for("Conversation interrupted")

@@ -237,3 +237,15 @@ def test_an_abort_while_a_plan_awaits_approval_runs_nothing(chat):
     chat.submit()
     chat.wait_for(need="question")
     assert not (chat.home.project / "unapproved").exists()
+
+
+def test_an_undo_ends_a_wait(chat):
+    retried = [fail(503, "Overloaded", {"retry-after-ms": "1"})] * 5
+    chat.model.script(
+        call(plan()), *retried, fail(429, "Usage limit reached. Try again in 2 hours.")
+    )
+    chat.submit()
+    chat.wait_for(state="waiting")
+    first = chat.get(f"/session/{chat.id}/message")[0]["info"]["id"]
+    chat.post(f"/session/{chat.id}/revert", messageID=first)
+    assert chat.wait_for(state="idle")["nudges"] == 0

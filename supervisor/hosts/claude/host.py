@@ -14,6 +14,8 @@ from supervisor.version import VERSION
 
 ENTRY = "claude/heeler.mjs"
 MANIFEST = ".claude-plugin/plugin.json"
+# heeler's manifests, and the types that Claude Code writes beside them.
+PLUGIN_FILES = ("hooks/hooks.json", ".claude-plugin/**/*", "tsconfig.json")
 # They start no session here, and after an option some would be taken for a prompt.
 SUBCOMMANDS = {
     *("accept-program", "agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import"),
@@ -58,7 +60,7 @@ class Claude(Host):
     def uninstall(self) -> Changes:
         changes = Changes()
         if self.installed():
-            bundle.remove(changes, _plugin_folder())
+            bundle.remove(changes, self.name, _plugin_folder(), *PLUGIN_FILES)
         return changes
 
     def installed(self) -> bool:

@@ -28,7 +28,7 @@ export function watchTurns(on) {
 
   // A print run is continued from here, so that it still prints one result.
   on("classic.Stop", async ($, e, next) => {
-    const theirs = await next(e);
+    const theirs = noteHalt(e, await next(e));
     if (e.agent_id) return theirs;
     mod.run.ending = e;
     // /goal is one of these hooks too.
@@ -41,6 +41,8 @@ export function watchTurns(on) {
     return { ...theirs, additionalContext: [nudge.text, more].filter(Boolean) };
   });
 
+  on("classic.PostToolUse", async (_, e, next) => noteHalt(e, await next(e)));
+  on("classic.PostToolBatch", async (_, e, next) => noteHalt(e, await next(e)));
   on("classic.StopFailure", (_, e, next) => {
     if (!e.agent_id) mod.run.ending = e;
     return next(e);
@@ -85,4 +87,11 @@ async function usageLimit($) {
   if (!resets.length) return {};
   const resumes = mod.interactive && (await $.settings.read()).autoContinueAtUsageLimit !== false;
   return { resets_at: Math.max(...resets) / 1000, resumes };
+}
+
+/** A hook of the user's that halts Claude is their word that it must not go on.
+ * @param {any} e @param {any} theirs */
+function noteHalt(e, theirs) {
+  if (!e.agent_id && theirs.preventContinuation) mod.run.refused = true;
+  return theirs;
 }

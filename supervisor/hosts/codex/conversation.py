@@ -147,7 +147,9 @@ class Conversation:
             elif self._session.agent.headless and self._transcript.latest().for_goal:
                 pass
             elif hook.kind == "sampling":  # a goal, or someone else's Stop hook, carries on
-                self._unsaid = self._begin("", "agent") or self._unsaid
+                turn = self._transcript.latest()
+                goal, turn.new_goal = turn.new_goal, ""
+                self._unsaid = self._begin(goal, "human" if goal else "agent") or self._unsaid
         return {}
 
     def _request_ended(self, hook: Hook) -> Output:
@@ -261,4 +263,6 @@ class Conversation:
 
 def _tool(hook: Hook) -> tuple[str, Any, ToolKind]:
     name = hook.tool_name.removeprefix(OUR_PREFIX)
-    return name, hook.tool_input, KINDS.get(name, "other")
+    # Ending a goal is no work, and gating it would keep the goal going.
+    kind = "lookup" if name.endswith("update_goal") else KINDS.get(name, "other")
+    return name, hook.tool_input, kind

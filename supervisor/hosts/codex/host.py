@@ -43,6 +43,9 @@ class Codex(Host):
             return Launch([*command, *arguments], headless)
         # Every variable, so that a check runs as it would in this shell.
         server = wiring.server(sorted(os.environ), *[HEADLESS] * headless)
+        # `exec` sends its first request at once, and would send it without `plan`. Installed,
+        # this would let a deleted heeler keep Codex from starting.
+        server["required"] = headless
         command += _override(f"mcp_servers.{wiring.SERVER}", server)
         if not self.installed():
             command += hook_options()

@@ -10,8 +10,11 @@ from typing import Any
 
 # A refusal by policy, or for want of anyone to ask, shows only in the text the model gets.
 REFUSAL = re.compile(
-    r'CreateProcess \{ message: "Rejected|approval policy is Never|rejected by user'
+    r'CreateProcess \{ message: "Rejected|approval policy is Never'
+    r"|(?:patch|exec command) rejected by user|rejected by user approval settings"
     r"|user (?:rejected|cancelled) MCP tool call|MCP tool call requires approval"
+    # By a hook other than heeler's.
+    r"|blocked by PreToolUse hook: (?!\S+ did not run: |This call did not run)"
 )
 
 
@@ -25,6 +28,8 @@ class Turn:
     # A goal will start another turn after this one.
     for_goal: bool = False
     refused: bool = False
+    # What the human has just set with /goal, which is a prompt that fires no hook.
+    new_goal: str = ""
     # The shells and subagents that it started, and that are still running.
     background: set[str] = field(default_factory=set)
     error: str = ""
@@ -36,7 +41,7 @@ class Transcript:
         self._path, self._offset = path, 0
         self._reading = threading.Lock()
         self._turn = Turn()
-        self.provider = ""
+        self.provider = self._goal = ""
 
     @property
     def exists(self) -> bool:
@@ -83,10 +88,12 @@ class Transcript:
                 match event:
                     case {"turn_attribution": {"turn_trigger": "goal"}}:
                         self._turn.for_goal = True
+                        self._turn.new_goal, self._goal = self._goal, ""
             case {"type": "task_complete", "error": {"message": str(message)}}:
                 turn.error = message
             case {"type": "thread_goal_updated", "goal": {"status": status}}:
                 turn.for_goal = status == "active"
+                self._goal = str(event["goal"].get("objective", "")) if turn.for_goal else ""
             case {"type": "item_completed", "item": item}:
                 _read_item(turn, item)
 

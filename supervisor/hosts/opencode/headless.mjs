@@ -7,13 +7,16 @@ const HANDOVER = "OPENCODE_HEELER_HANDOVER";
 // What decides how a run prints and answers permissions. The rest made the first prompt.
 const KEPT =
   /^--(no-)?(thinking|auto|yolo|dangerously-skip-permissions|print-logs)(=|$)|^--(format|log-level)=/;
+const TAKES_VALUE = /^(-m|-s|--(log-level|model|agent|session|variant|format|dir|title))$/;
 const KEPT_WITH_VALUE = ["--format", "--log-level"];
 
 /** @typedef {ReturnType<typeof import("../javascript/session.mjs").newMemory>} Memory */
 /** @typedef {{id: string, part: object, memory: Memory}} Handover */
 
 const words = process.argv.slice(2, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
-const command = words.find((word, index) => !word.startsWith("-") && words[index - 1] !== "--log-level");
+const command = words.find(
+  (word, index) => !word.startsWith("-") && !TAKES_VALUE.test(words[index - 1] ?? ""),
+);
 export const isHeadless =
   command === "run" && !words.some((word) => /^(-i|--interactive|--mini)$/.test(word));
 export const canRestart = typeof process.execve === "function";
@@ -41,7 +44,10 @@ export function takeHandover(id) {
 export function restart(handover, directory, { agent, model, variant }) {
   const kept = words.filter(
     (word, index) =>
-      KEPT.test(word) || KEPT_WITH_VALUE.includes(word) || KEPT_WITH_VALUE.includes(words[index - 1]),
+      (KEPT.test(words[index - 1] ?? "") && /^(true|false)$/.test(word)) ||
+      KEPT.test(word) ||
+      KEPT_WITH_VALUE.includes(word) ||
+      KEPT_WITH_VALUE.includes(words[index - 1]),
   );
   const options = {
     session: handover.id,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from itertools import pairwise, takewhile
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from supervisor.hosts.opencode import tui_settings
 from supervisor.problem import Problem
 
 ENTRY = "opencode/heeler.mjs"
-LOADER = f'export {{ default }} from "../heeler/{ENTRY}";\n'
+TAKES_VALUE = re.compile(r"-m|-s|--(log-level|model|agent|session|variant|format|dir|title)")
 INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
 TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 REMARKS = [
@@ -37,7 +38,9 @@ class Opencode(Host):
         if _loader().exists() and not self.installed():
             raise Problem(f"{_loader()} is not heeler's, so nothing was changed")
         bundle.add(changes, self.name, folder / "heeler")
-        changes.write(_loader(), LOADER)
+        # An import starts from where the loader really is, which a symlink may change.
+        entry = os.path.relpath((folder / "heeler" / ENTRY).resolve(), _loader().resolve().parent)
+        changes.write(_loader(), f"export {{ default }} from {json.dumps('./' + entry)};\n")
         tui_settings.add(changes, folder)
         changes.remarks += REMARKS
         return changes
@@ -48,7 +51,7 @@ class Opencode(Host):
         if self.installed():
             changes.remove(_loader())
             changes.remove_if_empty(_loader().parent)
-        bundle.remove(changes, folder / "heeler")
+        bundle.remove(changes, self.name, folder / "heeler")
         return changes
 
     def installed(self) -> bool:
@@ -81,7 +84,7 @@ def _inline_config() -> str:
 def _is_headless(arguments: list[str]) -> bool:
     """With --attach, the session is another process's, and outlives this one."""
     words = list(takewhile(lambda word: word != "--", arguments))
-    positional = (w for before, w in pairwise(["", *words]) if before != "--log-level")
+    positional = (w for before, w in pairwise(["", *words]) if not TAKES_VALUE.fullmatch(before))
     command = next((word for word in positional if not word.startswith("-")), "")
     flags = {word.partition("=")[0] for word in words}
     return command == "run" and not flags & {"-i", "--interactive", "--mini", "--attach"}

@@ -119,6 +119,9 @@ export class Supervised {
   observe(type, { status, info, part, error }) {
     const run = this.#run;
     if (type === "session.status") return status.type === "idle" ? this.#idle() : this.#working();
+    // A nudge after /undo would make the undoing permanent.
+    if (type === "session.updated" && info.revert && !this.#busy && this.session.memory.stop)
+      this.session.input();
     if (!run) return;
     if (type === "session.error") run.error = error;
     if (type === "message.updated" && info.role === "assistant" && run.replied(info) && run.prompted) {

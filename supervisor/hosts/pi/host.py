@@ -55,7 +55,7 @@ class Pi(Host):
     def uninstall(self) -> Changes:
         changes = Changes()
         old_extensions.restore(changes, _agent_folder(), _adapter_folder())
-        bundle.remove(changes, _adapter_folder())
+        bundle.remove(changes, self.name, _adapter_folder(), "package.json", old_extensions.RECORD)
         return changes
 
     def installed(self) -> bool:
