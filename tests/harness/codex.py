@@ -1,6 +1,7 @@
 """The real Codex in a throwaway home, talking to the scripted model."""
 
 import json
+import re
 
 import tomlkit
 
@@ -11,7 +12,7 @@ from tests.harness.home import HEELER
 from tests.harness.waiting import wait_until
 
 READY = "Ask Codex"
-CONNECTED = "heeler: connected"
+LISTED = re.compile(r"heeler: ([\w ]+) \(2 tools")
 NUDGE = "This message is automatic"
 ESCALATION = {"sandbox_permissions": "require_escalated", "justification": "to write"}
 CONFIG = """\
@@ -84,10 +85,17 @@ class Codex(Driver):
     def wait_until_ready(self, terminal):
         terminal.wait_for(READY)
         terminal.wait_for("default ·")
-        # The prompt shows before the session and its servers are up. This listing waits for them.
-        before = terminal.screen().count(CONNECTED)
-        terminal.submit("/mcp")
-        wait_until(lambda: terminal.screen().count(CONNECTED) > before, terminal.screen)
+
+        # The prompt shows before the session has started. Until it has, /mcp says "unknown".
+        def connected():
+            listings = len(LISTED.findall(terminal.screen("-S", "-")))
+            terminal.submit("/mcp")
+            states = wait_until(
+                lambda: LISTED.findall(terminal.screen("-S", "-"))[listings:], terminal.screen
+            )
+            return states[-1] in ("connected", "not started")  # it starts on demand after a clear
+
+        wait_until(connected, terminal.screen)
 
     def start_afresh(self, terminal):
         terminal.wait_for("Conversation interrupted")
