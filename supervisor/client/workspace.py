@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import signal
 import subprocess
 import tempfile
@@ -52,6 +53,11 @@ def located(agent: Agent) -> Agent:
             branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:8]
             return replace(agent, project=str(project), branch=branch)
     return agent
+
+
+def reopening(cwd: str, *arguments: str) -> str:
+    """The shell command that opens a session again, supervised and from any folder."""
+    return f"cd {shlex.quote(cwd)} && {shlex.join(['heeler', 'run', *arguments])}"
 
 
 def run_check(check: RunCheck, cwd: str, cancelled: threading.Event) -> CheckResult:

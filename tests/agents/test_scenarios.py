@@ -53,6 +53,8 @@ def test_a_question_gets_no_nudge_and_the_list_survives_a_resume(agent, model, h
     model.script(call(plan("first", "second")), ASKS, call(bash("touch resumed")), ASKS)
     assert agent.headless().returncode == 10
     assert (len(model.requests), model.judged) == (2, [])
+    reopen = home.wait_for_session()["resume"]
+    assert reopen.startswith(f"cd '{home.project}' && heeler run {agent.name} ")
     agent.headless("no", resume=True)
     assert made(home) == ["resumed"]
     assert "[continue]" in model.requests[2].text

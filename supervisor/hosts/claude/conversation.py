@@ -1,7 +1,6 @@
 """One conversation in Claude Code, in heeler's terms."""
 
 import os
-import shlex
 import threading
 import time
 from pathlib import Path
@@ -18,6 +17,7 @@ from actors.todo import render
 from actors.unstall.judge import Completion
 from supervisor.client import Agent, Can, Model, Prompted, Session
 from supervisor.client.session import MAX_TEXT_CHARS
+from supervisor.client.workspace import reopening
 from supervisor.hosts.claude import discovery, messages
 from supervisor.hosts.claude.orders import Orders
 from supervisor.plain import plain
@@ -46,7 +46,7 @@ class Conversation:
         self._overdue: threading.Timer | None = None
         headless = not (opened.interactive or discovery.has_client(discovery.parent_arguments()))
         can = CAN | {Can.ASK} if opened.interactive else CAN
-        resume = shlex.join(["claude", "--resume", opened.id])
+        resume = reopening(opened.cwd, "claude", "--resume", opened.id)
         self._session = Session(
             opened.id,
             Agent("claude", opened.cwd, can, headless, resume=resume),

@@ -12,6 +12,7 @@ from actors.events import History, Input, Origin, ToolKind
 from actors.texts import NUDGE_LABEL
 from supervisor.client import Agent, Can, Message, Model, Prompted, Session
 from supervisor.client.session import MAX_TAIL_CHARS, MAX_TAIL_MESSAGES
+from supervisor.client.workspace import reopening
 from supervisor.hosts.codex import files, waking
 from supervisor.hosts.codex.hook import Hook, Output, block, context, denial
 from supervisor.hosts.codex.transcript import Transcript
@@ -56,7 +57,9 @@ class Conversation:
         can = frozenset({Can.SEE_ESCAPE})
         self._session = Session(
             id,
-            Agent("codex", hook.cwd, can, headless, resume=f"codex resume {id}"),
+            Agent(
+                "codex", hook.cwd, can, headless, resume=reopening(hook.cwd, "codex", "resume", id)
+            ),
             model=Model(self._transcript.provider, hook.model),
             wake=self._wake if self._transcript.exists and not headless else None,
             notice=self._notices.append,
