@@ -78,9 +78,9 @@ def _react(env: Envelope) -> Envelope:
             return decide.decide(env, stop)
 
         # The human.
-        case ev.Input(), Judging() | Waiting() | Deferred() | Acting() | Checking():
+        case ev.Input(), phase if isinstance(phase, PENDING):
             return enter(env, Idle(), "quiet", "no nudge: the human submitted a prompt")
-        case ev.Escape(), Judging() | Waiting() | Deferred() | Acting() | Checking():
+        case ev.Escape(), phase if isinstance(phase, PENDING):
             env = count(env, braked=env.settings.unstall.suppress_after_abort)
             return enter(env, Idle(), "quiet", "no nudge: the human pressed Escape")
         case ev.Presence() as presence, _:
@@ -106,7 +106,7 @@ def _react(env: Envelope) -> Envelope:
 
         case ev.Attached() as attached, _:
             return _attached(env, attached)
-        case ev.Leaving(), Judging() | Waiting() | Deferred() | Acting() | Checking() | Working():
+        case ev.Leaving(), phase if isinstance(phase, (Working, *PENDING)):
             return enter(env, Idle(), "quiet", "the agent exited before this was settled")
         case ev.Restarted(), Acting():
             return enter(env, Idle(), "quiet", "heeler restarted while giving an order")

@@ -2,6 +2,7 @@
 
 import shutil
 from abc import ABC, abstractmethod
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -15,6 +16,11 @@ class Launch(Struct, frozen=True):
     command: list[str]
     headless: bool
     environment: dict[str, str] = {}
+
+
+def before_separator(arguments: list[str]) -> list[str]:
+    """The words that an agent may read as options: those before `--`."""
+    return list(takewhile(lambda word: word != "--", arguments))
 
 
 class Host(ABC):

@@ -8,10 +8,16 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from supervisor.client import TOOLS
 from supervisor.version import VERSION
 from supervisor.wire import jsonrpc
 from supervisor.wire.jsonrpc import Frame, RpcError
 
+# heeler's two tools, as `tools/list` gives them.
+LISTED_TOOLS = [
+    {"name": name, "description": tool["description"], "inputSchema": tool["parameters"]}
+    for name, tool in TOOLS.items()
+]
 # Newest first. Tools work the same in all of them.
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 

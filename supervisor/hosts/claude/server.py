@@ -5,7 +5,6 @@ import threading
 import msgspec
 
 from actors import events
-from supervisor.client import TOOLS
 from supervisor.hosts import mcp
 from supervisor.hosts.claude import messages
 from supervisor.hosts.claude.conversation import Conversation
@@ -66,9 +65,5 @@ class Adapter:
 
 def serve() -> None:
     adapter = Adapter()
-    tools = [
-        {"name": name, "description": tool["description"], "inputSchema": tool["parameters"]}
-        for name, tool in TOOLS.items()
-    ]
-    mcp.Server(tools, adapter.handle).serve()
+    mcp.Server(mcp.LISTED_TOOLS, adapter.handle).serve()
     adapter.switch(None)

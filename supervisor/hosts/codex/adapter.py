@@ -13,7 +13,7 @@ from supervisor.client.session import DETACHED
 from supervisor.hosts.codex.conversation import Conversation
 from supervisor.hosts.codex.hook import Hook
 from supervisor.hosts.codex.wiring import HOOK_TOOL
-from supervisor.hosts.mcp import Call, Result, Server
+from supervisor.hosts.mcp import LISTED_TOOLS, Call, Result, Server
 
 
 class Adapter:
@@ -48,15 +48,11 @@ class Adapter:
 def serve(*, headless: bool) -> None:
     if os.environ.get("HEELER") == "off":
         return Server([], lambda call, cancelled: Result()).serve()
-    tools = [
-        {"name": name, "description": tool["description"], "inputSchema": tool["parameters"]}
-        for name, tool in TOOLS.items()
-    ]
     adapter = Adapter(headless=headless)
     # This is how Codex says goodbye: SessionEnd can't call an MCP tool.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
-        return Server(tools, adapter.handle).serve()
+        return Server(LISTED_TOOLS, adapter.handle).serve()
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         adapter.close()

@@ -1,7 +1,6 @@
 """Runs Codex with the adapter, or installs the adapter into Codex."""
 
 import os
-from itertools import takewhile
 from typing import Any
 
 import tomlkit
@@ -10,7 +9,7 @@ from supervisor.hosts import json_file
 from supervisor.hosts.changes import Changes
 from supervisor.hosts.codex import adapter, command_line, config_toml, files, trust, wiring
 from supervisor.hosts.hook_tables import Handler, with_hooks
-from supervisor.hosts.host import Host, Launch
+from supervisor.hosts.host import Host, Launch, before_separator
 from supervisor.problem import Problem
 
 HEADLESS = "--headless"
@@ -33,7 +32,7 @@ class Codex(Host):
 
     def launch(self, arguments: list[str]) -> Launch:
         codex = self.executable()
-        words = list(takewhile(lambda word: word != "--", arguments))
+        words = before_separator(arguments)
         if not command_line.starts_session(words):
             return Launch([codex, *arguments], headless=False)
         headless = command_line.is_headless(words)

@@ -3,12 +3,12 @@
 import json
 import os
 import re
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from pathlib import Path
 
 from supervisor.hosts import bundle
 from supervisor.hosts.changes import Changes
-from supervisor.hosts.host import Host, Launch
+from supervisor.hosts.host import Host, Launch, before_separator
 from supervisor.hosts.opencode import tui_settings
 from supervisor.problem import Problem
 
@@ -83,7 +83,7 @@ def _inline_config() -> str:
 
 def _is_headless(arguments: list[str]) -> bool:
     """With --attach, the session is another process's, and outlives this one."""
-    words = list(takewhile(lambda word: word != "--", arguments))
+    words = before_separator(arguments)
     positional = (w for before, w in pairwise(["", *words]) if not TAKES_VALUE.fullmatch(before))
     command = next((word for word in positional if not word.startswith("-")), "")
     flags = {word.partition("=")[0] for word in words}

@@ -6,14 +6,14 @@ import re
 import shutil
 import subprocess
 import sys
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from pathlib import Path
 
 from supervisor.config.file import read_text
 from supervisor.config.layers import Layer
 from supervisor.hosts import bundle, json_file
 from supervisor.hosts.changes import Changes
-from supervisor.hosts.host import Host, Launch
+from supervisor.hosts.host import Host, Launch, before_separator
 from supervisor.hosts.pi import replace as old_extensions
 from supervisor.hosts.pi import settings
 from supervisor.problem import Problem
@@ -88,7 +88,7 @@ def _adapter_folder() -> Path:
 
 
 def _is_headless(arguments: list[str]) -> bool:
-    flags = list(takewhile(lambda word: word != "--", arguments))
+    flags = before_separator(arguments)
     mode = dict(pairwise(flags)).get("--mode")
     if mode == "rpc":
         return False
