@@ -1,4 +1,8 @@
-"""Each actor's state. The journal stores these as JSON, so a new field needs a default."""
+"""Each actor's state.
+
+The journal stores these as JSON. So a new field needs a default, and a change of a field's name or
+of a tag needs a migration.
+"""
 
 from enum import StrEnum
 from typing import Literal
@@ -32,17 +36,17 @@ class TodoState(Struct, frozen=True):
     proposal: Proposal | None = None
 
 
-class Open(Struct, frozen=True, tag=True):
+class Open(Struct, frozen=True, tag="Open"):
     pass
 
 
-class Grace(Struct, frozen=True, tag=True):
+class Grace(Struct, frozen=True, tag="Grace"):
     """A follow-up prompt may make this many more calls before it needs a plan."""
 
     calls: int
 
 
-class Armed(Struct, frozen=True, tag=True):
+class Armed(Struct, frozen=True, tag="Armed"):
     # Turns in which the model hit the gate, and whether this turn is one of them.
     hits: int = 0
     hit_this_turn: bool = False
@@ -86,11 +90,7 @@ class Need(StrEnum):
     GAVE_UP = "gave_up"
 
 
-class _Phase(Struct, frozen=True, tag=True):
-    pass
-
-
-class Idle(_Phase, frozen=True):
+class Idle(Struct, frozen=True, tag="Idle"):
     outcome: Outcome | None = None
 
 
@@ -98,7 +98,7 @@ class Idle(_Phase, frozen=True):
 Doing = Literal["start", "model", "tool", "other"]
 
 
-class Working(_Phase, frozen=True):
+class Working(Struct, frozen=True, tag="Working"):
     # What the watchdog times, and since when.
     doing: Doing = "other"
     since: float = 0
@@ -108,32 +108,32 @@ class Working(_Phase, frozen=True):
     aborting: bool = False
 
 
-class Judging(_Phase, frozen=True):
+class Judging(Struct, frozen=True, tag="Judging"):
     # When to ask, unless the human presses a key first. None once the judge has been asked.
     start: float | None = None
 
 
-class Waiting(_Phase, frozen=True):
+class Waiting(Struct, frozen=True, tag="Waiting"):
     until: float
 
 
-class Deferred(_Phase, frozen=True):
+class Deferred(Struct, frozen=True, tag="Deferred"):
     """A draft or a dialog is in the way."""
 
     action: Action
 
 
-class Acting(_Phase, frozen=True):
+class Acting(Struct, frozen=True, tag="Acting"):
     """The adapter has an order and has not yet answered."""
 
     action: Action
 
 
-class Checking(_Phase, frozen=True):
+class Checking(Struct, frozen=True, tag="Checking"):
     pass
 
 
-class Holding(_Phase, frozen=True):
+class Holding(Struct, frozen=True, tag="Holding"):
     need: Need
     reason: str
 

@@ -1,34 +1,12 @@
-"""The journal's tables, and opening the file."""
+"""Opens the journal's file."""
 
 import os
 import sqlite3
 from pathlib import Path
 
+from supervisor.journal.migrations import SCHEMA_VERSION, migrate, version_of
 from supervisor.problem import Problem
 
-SCHEMA_VERSION = 1
-SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS sessions (
-    id TEXT PRIMARY KEY,
-    updated REAL NOT NULL,
-    summary TEXT NOT NULL,  -- JSON: actors.summary.Summary
-    state TEXT NOT NULL     -- JSON: actors.state.SessionState
-);
-CREATE TABLE IF NOT EXISTS notes (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    session TEXT NOT NULL,
-    at REAL NOT NULL,
-    kind TEXT NOT NULL,
-    text TEXT NOT NULL,
-    data TEXT NOT NULL      -- JSON: an object
-);
-CREATE INDEX IF NOT EXISTS sessions_by_time ON sessions (updated);
-CREATE INDEX IF NOT EXISTS notes_by_session ON notes (session, id);
-CREATE INDEX IF NOT EXISTS notes_by_kind ON notes (kind, at);
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
-"""
 # Well inside an adapter's deadline, so that a locked file can't detach an agent.
 BUSY_SECONDS = 0.5
 
@@ -56,7 +34,7 @@ def refuse_newer(path: Path) -> None:
 def open_to_read(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=BUSY_SECONDS)
     try:
-        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        version = version_of(connection)
         if version > SCHEMA_VERSION:
             raise TooNew(path, version)
     except BaseException:
@@ -79,8 +57,7 @@ def open_to_write(path: Path) -> sqlite3.Connection:
         connection.execute("PRAGMA journal_mode = WAL")
         # A commit survives the death of the process. Only a power cut can lose the last ones.
         connection.execute("PRAGMA synchronous = NORMAL")
-        if connection.execute("PRAGMA user_version").fetchone()[0] < SCHEMA_VERSION:
-            connection.executescript(SCHEMA)
+        migrate(connection)
     except BaseException:
         connection.close()
         raise

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from actors.summary import Summary
-from supervisor.journal import database
+from supervisor.journal import database, migrations
 from supervisor.problem import Problem
 
 
@@ -27,7 +27,7 @@ def query(path: Path, sql: str, *parameters: object) -> list[Any]:
         return []
     try:
         with closing(database.open_to_read(path)) as connection:
-            if not connection.execute("PRAGMA user_version").fetchone()[0]:
+            if not migrations.version_of(connection):
                 return []  # a daemon is creating it
             return connection.execute(sql, parameters).fetchall()
     except sqlite3.Error as error:
