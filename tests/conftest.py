@@ -7,6 +7,20 @@ from tests.harness.terminal import Terminal
 from tests.harness.wire import Wire
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="also run the tests marked `long`")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        config.hook.pytest_deselected(items=[item for item in items if is_long(item)])
+        items[:] = [item for item in items if not is_long(item)]
+
+
+def is_long(item):
+    return item.get_closest_marker("long") is not None
+
+
 @pytest.fixture
 def home():
     home = Home()

@@ -3,11 +3,14 @@
 import shutil
 from abc import ABC, abstractmethod
 from itertools import takewhile
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from supervisor.config.layers import Layer
+from supervisor.hosts import versions
 from supervisor.hosts.changes import Changes
+from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 from supervisor.wire.messages import AgentFile
 
@@ -16,6 +19,17 @@ class Launch(Struct, frozen=True):
     command: list[str]
     headless: bool
     environment: dict[str, str] = {}
+    # False for a command that starts no session, such as `--version`, and so has no adapter.
+    session: bool = True
+    # A command that loads the adapter as `command` would, sends no prompt, and exits. With
+    # approval on, the agent starts only if the adapter checked in during it. An agent needs none
+    # if `command` itself can run no tool without the adapter.
+    rehearsal: list[str] = []
+
+
+class Fault(NamedTuple):
+    finding: str
+    fix: str
 
 
 def before_separator(arguments: list[str]) -> list[str]:
@@ -25,13 +39,35 @@ def before_separator(arguments: list[str]) -> list[str]:
 
 class Host(ABC):
     name: str
-    # The command that installs the agent itself.
-    how_to_get: str
+    # Oldest first. An agent whose extension points changed with its major version has several.
+    series: tuple[Series, ...]
 
     def executable(self) -> str:
         if path := shutil.which(self.name):
             return path
-        raise Problem(f"{self.name} is not on PATH; install it with: {self.how_to_get}")
+        raise Problem(f"{self.name} is not on PATH; install it with: {self.series[-1].command}")
+
+    def version(self) -> str:
+        """Of the agent on PATH. It is empty if the agent doesn't say."""
+        return versions.of(self.executable())
+
+    def series_of(self, version: str) -> Series:
+        begun = [s for s in self.series if versions.major(s.oldest) <= versions.major(version)]
+        return begun[-1] if begun else self.series[0]
+
+    def too_old(self) -> Fault | None:
+        # A version manager's shim stays the same across an upgrade, so ask again before refusing.
+        for fresh in (False, True):
+            version = versions.of(self.executable(), fresh=fresh)
+            series = self.series_of(version)
+            if not version or versions.parse(version) >= versions.parse(series.oldest):
+                return None
+        finding = f"{self.name} {version} is too old: heeler needs {series.oldest} or newer"
+        return Fault(finding, series.command)
+
+    def switched_off(self, arguments: list[str]) -> list[Fault]:
+        """The settings, variables and `arguments` that keep the agent from loading the adapter."""
+        return []
 
     @abstractmethod
     def launch(self, arguments: list[str]) -> Launch:
@@ -47,7 +83,7 @@ class Host(ABC):
     @abstractmethod
     def installed(self) -> bool: ...
 
-    def faults(self) -> list[tuple[str, str]]:
+    def faults(self) -> list[Fault]:
         """What keeps an installed adapter from doing its job, each with its fix."""
         return []
 

@@ -21,9 +21,9 @@ TOOLS = {
 class Claude(Driver):
     name = "claude"
 
-    def __init__(self, home, model, open_terminal=None):
-        super().__init__(home, model, open_terminal)
-        home.add_to_path(installs.agent_folder("claude"))
+    def __init__(self, home, model, open_terminal=None, version=None):
+        super().__init__(home, model, open_terminal, version)
+        home.add_to_path(installs.agent_folder("claude", self.version))
         home.env |= {
             "ANTHROPIC_BASE_URL": model.origin,
             "ANTHROPIC_API_KEY": KEY,

@@ -47,9 +47,9 @@ def script(tool, **arguments):
 class Codex(Driver):
     name = "codex"
 
-    def __init__(self, home, model, open_terminal=None, trusting=True):
-        super().__init__(home, model, open_terminal)
-        home.add_to_path(installs.agent_folder("codex"), installs.node_folder())
+    def __init__(self, home, model, open_terminal=None, version=None, trusting=True):
+        super().__init__(home, model, open_terminal, version)
+        home.add_to_path(installs.agent_folder("codex", self.version), installs.node_folder())
         home.env["MOCK_KEY"] = "dummy"
         model.is_aside = is_aside
         text = CONFIG.format(url=model.url, project=home.project)
@@ -108,7 +108,7 @@ class Codex(Driver):
 
     def _trust(self, *options):
         """What Codex records when the user chooses "Trust all"."""
-        codex = str(installs.agent_folder("codex") / "codex")
+        codex = str(installs.agent_folder("codex", self.version) / "codex")
         with self.config.open("a") as config:
             for hook in trust.our_hooks([codex, *options], self.home.env):
                 config.write(f'\n[hooks.state."{hook["key"]}"]\n')

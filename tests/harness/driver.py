@@ -10,8 +10,9 @@ class Driver:
     # Scenario name → why this agent makes it impossible. docs/agents.md must say the same.
     cannot: ClassVar[dict] = {}
 
-    def __init__(self, home, model, open_terminal=None):
+    def __init__(self, home, model, open_terminal=None, version=None):
         self.home, self.model, self.open_terminal = home, model, open_terminal
+        self.version = version
         model.translate = self.translate
 
     def translate(self, name, arguments):

@@ -11,14 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from supervisor import hosts
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heeler-tests"
 OLDEST_NODE = (22, 19)
-PACKAGES = {
-    "pi": "@earendil-works/pi-coding-agent@1.10.0",
-    "claude": "@anthropic-ai/claude-code@2.1.358",
-    "codex": "@openai/codex@0.177.3",
-    "opencode": "opencode-ai@1.19.5",
-}
 
 
 def unavailable(reason):
@@ -45,11 +41,13 @@ def node_folder():
 
 
 @functools.cache
-def agent_folder(agent):
-    """The folder that holds the agent's command."""
-    package = PACKAGES[agent]
+def agent_folder(agent, version=None):
+    """The folder that holds the agent's command: by default, the newest of its first series."""
+    host = hosts.load(agent)
+    version = version or host.series[0].newest
+    package = f"{host.series_of(version).package}@{version}"
     path = f"{node_folder()}{os.pathsep}{os.environ['PATH']}"
-    with _installing(f"{agent}-{package.rpartition('@')[2]}") as (folder, needed):
+    with _installing(f"{agent}-{version}") as (folder, needed):
         if needed:
             _run(["npm", "install", "--prefix", folder, package], env=os.environ | {"PATH": path})
     return folder / "node_modules" / ".bin"

@@ -11,9 +11,9 @@ SWITCHED_OFF = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
 class Opencode(Driver):
     name = "opencode"
 
-    def __init__(self, home, model, open_terminal=None):
-        super().__init__(home, model, open_terminal)
-        home.add_to_path(installs.agent_folder("opencode"))
+    def __init__(self, home, model, open_terminal=None, version=None):
+        super().__init__(home, model, open_terminal, version)
+        home.add_to_path(installs.agent_folder("opencode", self.version))
         home.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in SWITCHED_OFF}
         # Otherwise it installs this package at every start.
         (home.path / CONFIG / "node_modules").mkdir(parents=True)

@@ -13,9 +13,9 @@ from tests.harness.waiting import wait_until
 class Pi(Driver):
     name = "pi"
 
-    def __init__(self, home, model, open_terminal=None):
-        super().__init__(home, model, open_terminal)
-        home.add_to_path(installs.agent_folder("pi"), installs.node_folder())
+    def __init__(self, home, model, open_terminal=None, version=None):
+        super().__init__(home, model, open_terminal, version)
+        home.add_to_path(installs.agent_folder("pi", self.version), installs.node_folder())
         # Node's compile cache halves pi's start-up, and holds nothing of the user's.
         home.env |= {"PI_OFFLINE": "1", "NODE_COMPILE_CACHE": str(installs.CACHE / "compiled")}
         openai = {"baseUrl": model.url, "api": "openai-completions", "apiKey": "dummy"}

@@ -45,6 +45,7 @@ async function start($, interactive) {
   await $.env.set("HEELER_RUN", undefined);
   await $.env.set("HEELER_NAME", undefined);
   await $.env.set("HEELER_CHECK", undefined);
+  await $.env.set("HEELER_RECEIPT", undefined);
   const pipe = new Pipe(
     {
       send: (text) => $.process.send({ token, text }),

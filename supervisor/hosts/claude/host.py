@@ -9,6 +9,7 @@ from supervisor.hosts import bundle, json_file
 from supervisor.hosts.changes import Changes
 from supervisor.hosts.claude import discovery
 from supervisor.hosts.host import Host, Launch
+from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 from supervisor.version import VERSION
 
@@ -34,12 +35,12 @@ REMARKS = (
 
 class Claude(Host):
     name = "claude"
-    how_to_get = "npm install -g @anthropic-ai/claude-code"
+    series = (Series("@anthropic-ai/claude-code", oldest="2.1.358", newest="2.1.358"),)
 
     def launch(self, arguments: list[str]) -> Launch:
         executable = self.executable()
         if arguments[:1] and arguments[0] in SUBCOMMANDS:
-            return Launch([executable, *arguments], headless=False)
+            return Launch([executable, *arguments], headless=False, session=False)
         # Claude Code writes into a plugin's folder, so it gets a copy. One for each installation,
         # since changing the copy would reload it in running sessions.
         folder = paths.state_folder() / "claude" / digest(paths.executable() + VERSION) / "heeler"

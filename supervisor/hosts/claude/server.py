@@ -5,7 +5,7 @@ import threading
 import msgspec
 
 from actors import events
-from supervisor.hosts import mcp
+from supervisor.hosts import mcp, receipt
 from supervisor.hosts.claude import messages
 from supervisor.hosts.claude.conversation import Conversation
 from supervisor.hosts.claude.orders import Orders
@@ -64,6 +64,7 @@ class Adapter:
 
 
 def serve() -> None:
+    receipt.check_in()
     adapter = Adapter()
     mcp.Server(mcp.LISTED_TOOLS, adapter.handle).serve()
     adapter.switch(None)

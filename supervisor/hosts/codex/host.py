@@ -9,7 +9,8 @@ from supervisor.hosts import json_file
 from supervisor.hosts.changes import Changes
 from supervisor.hosts.codex import adapter, command_line, config_toml, files, trust, wiring
 from supervisor.hosts.hook_tables import Handler, with_hooks
-from supervisor.hosts.host import Host, Launch, before_separator
+from supervisor.hosts.host import Fault, Host, Launch, before_separator
+from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 
 HEADLESS = "--headless"
@@ -28,13 +29,13 @@ INSTALLED = (
 
 class Codex(Host):
     name = "codex"
-    how_to_get = "npm install -g @openai/codex"
+    series = (Series("@openai/codex", oldest="0.177.3", newest="0.177.3"),)
 
     def launch(self, arguments: list[str]) -> Launch:
         codex = self.executable()
         words = before_separator(arguments)
         if not command_line.starts_session(words):
-            return Launch([codex, *arguments], headless=False)
+            return Launch([codex, *arguments], headless=False, session=False)
         headless = command_line.is_headless(words)
         # Under Codex's shared daemon the adapter would get another terminal's environment.
         command = [codex] if headless or "--no-daemon" in words else [codex, "--no-daemon"]
@@ -75,9 +76,9 @@ class Codex(Host):
         document = json_file.read(path)
         return with_hooks(document, {}, wiring.is_our_hook, path) != document
 
-    def faults(self) -> list[tuple[str, str]]:
+    def faults(self) -> list[Fault]:
         if trust.is_missing([self.executable()]):
-            return [("Codex doesn't trust heeler's hooks yet", TRUST_STEP.format("codex"))]
+            return [Fault("Codex doesn't trust heeler's hooks yet", TRUST_STEP.format("codex"))]
         return []
 
     def adapter(self, arguments: list[str]) -> int:

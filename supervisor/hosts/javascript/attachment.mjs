@@ -1,4 +1,5 @@
 // Keeps one session attached: starts the daemon if need be, and reattaches after any failure.
+import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as daemon from "./daemon.mjs";
 import { Link } from "./link.mjs";
@@ -10,15 +11,24 @@ const POLL_MS = 40;
 const RETRY_MS = { first: 100, longest: 3000 };
 const RESTART_GAP_MS = 5000;
 // These are about one run, so an agent that this one starts must not inherit them.
-const NOT_INHERITED = ["HEELER_RUN", "HEELER_NAME", "HEELER_CHECK"];
+const NOT_INHERITED = ["HEELER_RUN", "HEELER_NAME", "HEELER_CHECK", "HEELER_RECEIPT"];
 
 /** What is true of the agent as a whole, not of one session.
- * @type {{options: object, started: number, mayStart: boolean}} */
+ * @type {{options: Record<string, string | undefined>, started: number, mayStart: boolean}} */
 const thisProcess = shared("process", () => ({
   options: takeOptions(),
   started: Date.now() / 1000,
   mayStart: true,
 }));
+
+/** Tells `heeler run` that the adapter's hooks are in place, whether or not there is a daemon. */
+export function checkIn() {
+  try {
+    if (thisProcess.options.HEELER_RECEIPT) appendFileSync(thisProcess.options.HEELER_RECEIPT, "loaded\n");
+  } catch {
+    // That run has ended.
+  }
+}
 
 /** @typedef {object} Owner
  * @property {() => object} describe The attach request's `session`, `agent`, `snapshot` and `files`.

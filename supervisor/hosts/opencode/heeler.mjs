@@ -1,4 +1,5 @@
 // The OpenCode plugin. It routes each hook to its session; a subagent has none, and is left alone.
+import { checkIn } from "../javascript/attachment.mjs";
 import { shared } from "../javascript/shared.mjs";
 import { Server } from "./server.mjs";
 import { JUDGE, JUDGE_AGENT } from "./judge.mjs";
@@ -15,6 +16,7 @@ const served = shared("opencode", () => new WeakSet());
 async function plugin({ client, directory, worktree }) {
   if (process.env.HEELER === "off" || served.has(client)) return {};
   served.add(client);
+  checkIn();
   const server = new Server(client, directory, worktree);
   /** @type {Map<string, Supervised>} */
   const sessions = new Map();

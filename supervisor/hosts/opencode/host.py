@@ -10,6 +10,7 @@ from supervisor.hosts import bundle
 from supervisor.hosts.changes import Changes
 from supervisor.hosts.host import Host, Launch, before_separator
 from supervisor.hosts.opencode import tui_settings
+from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 
 ENTRY = "opencode/heeler.mjs"
@@ -25,7 +26,7 @@ REMARKS = [
 
 class Opencode(Host):
     name = "opencode"
-    how_to_get = "npm install -g opencode-ai"
+    series = (Series("opencode-ai", oldest="1.19.5", newest="1.19.5"),)
 
     def launch(self, arguments: list[str]) -> Launch:
         environment = {INLINE_CONFIG: _inline_config()}

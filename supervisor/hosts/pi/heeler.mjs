@@ -1,4 +1,5 @@
 // The pi extension. It only decides whether this copy of the adapter is the one that runs.
+import { checkIn } from "../javascript/attachment.mjs";
 import { shared } from "../javascript/shared.mjs";
 import { supervise } from "./supervised.mjs";
 
@@ -12,6 +13,7 @@ const sessions = shared("pi", () => ({
 /** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi */
 export default function heeler(pi) {
   if (process.env.HEELER === "off") return;
+  checkIn();
   pi.on("session_start", async (_event, ctx) => {
     const id = ctx.sessionManager.getSessionId();
     if (sessions.supervised.has(id)) return;

@@ -13,9 +13,10 @@ from supervisor.config.file import read_text
 from supervisor.config.layers import Layer
 from supervisor.hosts import bundle, json_file
 from supervisor.hosts.changes import Changes
-from supervisor.hosts.host import Host, Launch, before_separator
+from supervisor.hosts.host import Fault, Host, Launch, before_separator
 from supervisor.hosts.pi import replace as old_extensions
 from supervisor.hosts.pi import settings
+from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 from supervisor.wire.messages import AgentFile
 
@@ -27,7 +28,7 @@ SUBCOMMANDS = {"install", "remove", "uninstall", "update", "list", "config", "au
 
 class Pi(Host):
     name = "pi"
-    how_to_get = "npm install -g @earendil-works/pi-coding-agent"
+    series = (Series("@earendil-works/pi-coding-agent", oldest="1.10.0", newest="1.10.0"),)
 
     def executable(self) -> str:
         path = super().executable()
@@ -38,7 +39,7 @@ class Pi(Host):
 
     def launch(self, arguments: list[str]) -> Launch:
         if arguments[:1] and arguments[0] in SUBCOMMANDS:
-            return Launch([self.executable(), *arguments], headless=False)
+            return Launch([self.executable(), *arguments], headless=False, session=False)
         command = [self.executable(), "--extension", str(bundle.HOSTS / ENTRY), *arguments]
         return Launch(command, headless=_is_headless(arguments))
 
@@ -61,9 +62,9 @@ class Pi(Host):
     def installed(self) -> bool:
         return (_adapter_folder() / ENTRY).exists()
 
-    def faults(self) -> list[tuple[str, str]]:
+    def faults(self) -> list[Fault]:
         if old_extensions.find(_agent_folder()):
-            return [("another extension does part of the job", "heeler install pi --replace")]
+            return [Fault("another extension does part of the job", "heeler install pi --replace")]
         return []
 
     def own_files(self) -> tuple[AgentFile, ...]:
