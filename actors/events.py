@@ -105,6 +105,9 @@ class Stop(Struct, frozen=True):
     queued: bool = False  # more input is waiting for the agent
     background: bool = False  # background work will report back
     handled_by: str = ""  # the agent's own mechanism that is about to continue
+    # What the adapter can't see in this version or on this plan, such as an Escape. With a guard
+    # blind, nothing is sent.
+    blind: str = ""
 
 
 class Presence(Struct, frozen=True):

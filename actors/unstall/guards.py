@@ -24,6 +24,8 @@ def silence(env: Envelope) -> str:
         return "the human pressed Escape"
     if state.tally.unanswered:
         return f"the human has yet to answer: {state.tally.unanswered}"
+    if state.stop and state.stop.blind:
+        return state.stop.blind
     if state.tally.lost:
         return "the nudge counts were lost, and only the human can reset them"
     if "unstall" in env.agent.leaves:

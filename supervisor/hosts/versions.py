@@ -44,12 +44,8 @@ def of(executable: str, *, fresh: bool = False) -> str:
     stamp = f"{status.st_ino} {status.st_size} {status.st_ctime_ns} "
     kept = paths.state_folder() / "versions" / hashlib.sha256(bytes(path)).hexdigest()[:16]
     with contextlib.suppress(OSError, ValueError):
-        text = kept.read_text()
-        if (
-            not fresh
-            and text.startswith(stamp)
-            and time.time() - kept.stat().st_mtime < KEEP_SECONDS
-        ):
+        text, age = kept.read_text(), time.time() - kept.stat().st_mtime
+        if not fresh and text.startswith(stamp) and age < KEEP_SECONDS:
             return text.removeprefix(stamp)
     if version := _ask(executable):
         with contextlib.suppress(OSError):  # without it, each start only takes longer

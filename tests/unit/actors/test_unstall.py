@@ -294,3 +294,12 @@ async def test_a_plug_ins_text_is_made_valid_unicode(start):
     )
     await rig.stop()
     assert rig.noted("stall") == ["?"]
+
+
+@pytest.mark.parametrize("stop", [{}, {"reason": "error", "error": "529 Overloaded"}])
+async def test_where_a_guard_is_blind_a_stall_goes_to_the_human(start, autojump_clock, stop):
+    rig = await start()
+    await rig.stop(blind="this version hides Escape", **stop)
+    await trio.sleep(3600)
+    assert rig.nudges == []
+    assert "this version hides Escape" in rig.phase.reason
