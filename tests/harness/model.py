@@ -4,41 +4,51 @@ import contextlib
 import dataclasses
 import json
 import select
+import subprocess
 import threading
 from collections import deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.harness.dialects import DIALECTS
+from tests.harness import installs
+from tests.harness.dialects import DIALECTS, STREAMED
 from tests.harness.steps import fail, say
 from tests.harness.waiting import wait_until
 
 JUDGE_MARK = "The record of the run"
+# Where the dialects keep a conversation, and where they keep what a message or a block holds.
+CONVERSATION_KEYS = ("messages", "input", "contents")
+CONTENT_KEYS = ("content", "parts", "text", "output", "result", "error")
+WRAPPER_KEYS = ("toolResult", "functionResponse", "response")
 
 
 class Request:
     def __init__(self, path, headers, body):
         self.path, self.headers, self.body = path, headers, body
-        self.messages = body.get("messages") or body.get("input") or []
+        holder = body.get("context", body)
+        self.messages = next((holder[key] for key in CONVERSATION_KEYS if holder.get(key)), [])
         self.texts = [text_of(message) for message in self.messages]
         self.text = "\n".join(self.texts)
         # The Responses API may also carry tools in the input.
-        self.tools = [name for part in (body, *self.messages) for name in tools_in(part)]
+        parts = (body, body.get("toolConfig") or {}, *self.messages)
+        self.tools = [name for part in parts for name in tools_in(part)]
 
     def __repr__(self):
         return f"<request ending {self.texts[-3:]!r}>"
 
 
 def tools_in(part):
-    for tool in part.get("tools") or ():
+    for tool in part.get("tools") or part.get("toolsAdded") or ():
         if tool.get("type") == "namespace":
             yield from (f"{tool['name']}.{name}" for name in tools_in(tool))
+        elif "functionDeclarations" in tool:
+            yield from (function["name"] for function in tool["functionDeclarations"])
         else:
-            yield tool.get("function", tool).get("name")
+            yield (tool.get("function") or tool.get("toolSpec") or tool).get("name")
 
 
 def text_of(value):
     if isinstance(value, dict):
-        return text_of([value.get(key) for key in ("content", "text", "output")])
+        return text_of([value.get(key) for key in (*CONTENT_KEYS, *WRAPPER_KEYS)])
     if isinstance(value, list):
         return "\n".join(filter(None, map(text_of, value)))
     return value if isinstance(value, str) else ""
@@ -52,6 +62,8 @@ class Model:
         self._steps, self._verdicts, self._aside_steps = deque(), deque(), deque()
         self.translate = lambda name, arguments: (name, arguments)
         self.is_aside = lambda request: not request.tools
+        # Each is a function from a request to a complaint, or to nothing. See `shapes`.
+        self.rules, self.rejected = [], []
         self._closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -73,7 +85,7 @@ class Model:
     def forget(self):
         """Start over, for tests that share one agent."""
         queues = (self._steps, self._verdicts, self._aside_steps)
-        for kept in (self.requests, self.judged, self.asides, *queues):
+        for kept in (self.requests, self.judged, self.asides, self.rejected, *queues):
             kept.clear()
 
     def wait_for(self, count):
@@ -86,6 +98,9 @@ class Model:
         self._server.server_close()
 
     def answer(self, request):
+        if complaint := next(filter(None, (rule(request) for rule in self.rules)), None):
+            self.rejected.append(request)
+            return fail(400, complaint)
         if request.texts and JUDGE_MARK in request.texts[-1]:
             log, steps, otherwise = self.judged, self._verdicts, fail(400, "the judge is down")
         elif not self.is_aside(request):
@@ -108,6 +123,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        if self.headers.get("content-encoding") == "zstd":
+            body = _decompress(body)
         path = self.path.partition("?")[0]
         dialect = next((d for end, d in DIALECTS.items() if path.endswith(end)), None)
         if dialect is None:
@@ -122,9 +139,11 @@ class _Handler(BaseHTTPRequestHandler):
             error = json.dumps({"type": "error", "error": step.error})
             return self._send(step.status, "application/json", error, step.headers)
         whole, events = dialect(step, request.body.get("model"))
-        if request.body.get("stream"):
-            return self._send(200, "text/event-stream", "".join(map(_event, events)))
-        return self._send(200, "application/json", json.dumps(whole))
+        if not request.body.get("stream") and not path.endswith(STREAMED):
+            return self._send(200, "application/json", json.dumps(whole))
+        if isinstance(events[0], bytes):
+            return self._send(200, "application/vnd.amazon.eventstream", b"".join(events))
+        return self._send(200, "text/event-stream", "".join(map(_event, events)))
 
     def _wait_for_release(self, step):
         while not step.release.is_set():
@@ -136,8 +155,8 @@ class _Handler(BaseHTTPRequestHandler):
                 return False
         return True
 
-    def _send(self, status, kind, text, headers=None):
-        data = text.encode()
+    def _send(self, status, kind, content, headers=None):
+        data = content if isinstance(content, bytes) else content.encode()
         self.send_response(status)
         for name, value in {
             "content-type": kind,
@@ -157,3 +176,10 @@ def _event(event):
         return f"data: {event}\n\n"
     name = f"event: {event['type']}\n" if "type" in event else ""
     return f"{name}data: {json.dumps(event)}\n\n"
+
+
+def _decompress(data):
+    """Python has no zstd before 3.14, and Node does."""
+    code = "process.stdout.write(zlib.zstdDecompressSync(fs.readFileSync(0)))"
+    command = [installs.node_folder() / "node", "-e", code]
+    return subprocess.run(command, input=data, capture_output=True, check=True).stdout

@@ -1,5 +1,6 @@
 """The real pi in a throwaway home, talking to the scripted model."""
 
+import base64
 import json
 import subprocess
 import threading
@@ -8,6 +9,43 @@ from tests.harness import installs
 from tests.harness.driver import Driver
 from tests.harness.home import HEELER, finish
 from tests.harness.waiting import wait_until
+
+CHATGPT_CLAIMS = {"https://api.openai.com/auth": {"chatgpt_account_id": "dummy"}}
+# Name → (pi's name for the API, the end of its address, the model's id, more of its provider).
+DIALECTS = {
+    "completions": ("openai-completions", "/v1", "m1", {}),
+    "completions-marked": (
+        *("openai-completions", "/v1", "m1"),
+        {"compat": {"cacheControlFormat": "anthropic"}},
+    ),
+    "responses": ("openai-responses", "/v1", "m1", {}),
+    "azure": ("azure-openai-responses", "/openai/v1", "m1", {}),
+    "chatgpt": (
+        *("openai-codex-responses", "", "m1"),
+        {"apiKey": f"a.{base64.b64encode(json.dumps(CHATGPT_CLAIMS).encode()).decode()}.b"},
+    ),
+    "anthropic": ("anthropic-messages", "", "c1", {}),
+    "anthropic-effort": (
+        *("anthropic-messages", "", "c1"),
+        {"compat": {"supportsMidConvoEffort": True}},
+    ),
+    "bedrock": ("bedrock-converse-stream", "", "meta.llama", {}),
+    "bedrock-marked": ("bedrock-converse-stream", "", "anthropic.claude-sonnet-4-5", {}),
+    "gemini-2": ("google-generative-ai", "/v1beta", "gemini-2.5-pro", {}),
+    "gemini-3": ("google-generative-ai", "/v1beta", "gemini-3-pro", {}),
+    "vertex": ("google-vertex", "/v1", "gemini-3-pro", {}),
+    "interactions": ("google-interactions", "", "m1", {"authHeader": True}),
+    "mistral": ("mistral-conversations", "", "m1", {}),
+    "pi": ("pi-messages", "/pi", "m1", {}),
+}
+# The cloud SDKs get dummy keys, and must not look for real ones at a metadata address.
+NO_CLOUD = {
+    "AWS_ACCESS_KEY_ID": "dummy",
+    "AWS_SECRET_ACCESS_KEY": "dummy",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_BEDROCK_FORCE_HTTP1": "1",
+    "METADATA_SERVER_DETECTION": "none",
+}
 
 
 class Pi(Driver):
@@ -31,6 +69,15 @@ class Pi(Driver):
     def settings(self, **settings):
         defaults = {"defaultProvider": "mock", "defaultModel": "m1", "retry": {"enabled": False}}
         return self.home.write(".pi/agent/settings.json", defaults | settings)
+
+    def speak(self, dialect, provider="mock"):
+        """Make the only model one that speaks this dialect, and takes images."""
+        api, path, id, more = DIALECTS[dialect]
+        model = {"id": id, "api": api, "input": ["text", "image"]}
+        entry = {"baseUrl": self.model.origin + path, "apiKey": "dummy", "models": [model]}
+        self.home.write(".pi/agent/models.json", {"providers": {provider: entry | more}})
+        self.home.env |= NO_CLOUD
+        self.settings(defaultProvider=provider, defaultModel=id, transport="sse")
 
     def skill(self, name, body, extra=""):
         text = f"---\nname: {name}\ndescription: About {name}\n{extra}---\n{body}\n"
