@@ -15,6 +15,7 @@ from actors.checklist import Checklist
 from actors.effects import Reply
 from actors.events import Presence, Stop
 from actors.finding import Finding, Verdict
+from actors.settings import CheckSettings
 
 
 class Proposal(Struct, frozen=True):
@@ -34,6 +35,8 @@ class TodoState(Struct, frozen=True):
     # An Escape left the open items, and the model has not taken them up again.
     interrupted: bool = False
     proposal: Proposal | None = None
+    # The titles of open items that a new plan has left out since the human's last prompt.
+    dropped: tuple[str, ...] = ()
 
 
 class Open(Struct, frozen=True, tag="Open"):
@@ -87,6 +90,7 @@ class Need(StrEnum):
     QUOTA = "quota"
     LOOP = "loop"
     BUDGET = "budget"
+    CHECK = "check"
     GAVE_UP = "gave_up"
 
 
@@ -179,6 +183,8 @@ class Tally(Struct, frozen=True):
     unanswered: str = ""
     # A tool has run.
     worked: bool = False
+    # The check that has been started for this task, which a change of settings doesn't call off.
+    check: CheckSettings | None = None
 
 
 class UnstallState(Struct, frozen=True):

@@ -23,6 +23,7 @@ NEXT = {
     Need.QUESTION: "Answer in the agent, or with `heeler reply`.",
     Need.PERMISSION: "Tell the agent what to do instead, there or with `heeler reply`.",
     Need.OPEN_TODOS: "Give it what it needs with `heeler reply`, or retry with `heeler resume`.",
+    Need.CHECK: "Make the check's command runnable, then run it again with `heeler resume`.",
 }
 RETRY = "Nothing more is sent until you submit a prompt or run `heeler resume`."
 
@@ -81,6 +82,7 @@ def standing(env: Envelope) -> Standing:
             {"id": todo.id, "title": todo.title, "status": todo.status.value}
             for todo in env.todo.checklist.todos
         ],
+        dropped=list(env.todo.dropped),
         nudges=state.tally.sent,
         paused=state.paused,
         judge=judge_route(env) or "rules only",

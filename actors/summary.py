@@ -1,6 +1,6 @@
 """A session in brief: what `status --json` prints. Imports are few, as every CLI start pays."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 State = Literal[
     "working",
@@ -37,6 +37,8 @@ class Standing(TypedDict):
     incident: str
     model: str
     todos: list[Item]
+    # The titles of open items that a new plan has left out since the human's last prompt.
+    dropped: NotRequired[list[str]]
     nudges: int
     paused: bool
     judge: str

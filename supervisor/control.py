@@ -3,7 +3,7 @@
 import json
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from supervisor import paths
@@ -39,6 +39,11 @@ class Control:
         if "error" in message:
             raise Problem(message["error"]["message"])
         return message["result"]
+
+    def hang_up(self) -> None:
+        """The daemon then closes its end too, after all that it has sent."""
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
 
     def pushed(self) -> Iterator[Any]:
         """After `watch`: each changed session's summary, until the daemon goes."""

@@ -12,6 +12,7 @@ NEEDS = {
     "dialog": "is waiting on a dialog",
     "open_todos": "stopped with work left",
     "gave_up": "gave up",
+    "check": "has a check that can't start",
 }
 STATES = {"failed_check": "failed its check", "unsupervised": "runs unsupervised"}
 

@@ -26,6 +26,8 @@ def step(env: Envelope) -> Envelope:
                 return env.refuse(text).note("refused", text)
         case Prompt() as prompt:
             env = _set(env, skills=env.todo.skills.union(prompt.skills))
+            if prompt.origin == "human":
+                env = _set(env, dropped=())
             if prompt.origin == "human" and env.todo.checklist.finished:
                 env = replace(_archive(env), follows_finished_list=True)
                 return _set(env, checklist=Checklist(), archived=False, interrupted=False)
@@ -81,6 +83,13 @@ def _plan(env: Envelope, use: ToolUse) -> Envelope:
 
 def _adopt(env: Envelope, proposal: Proposal) -> Envelope:
     checklist = proposal.checklist
+    dropped = edits.left_out(
+        (*env.todo.dropped, *(t.title for t in env.todo.checklist.open)), checklist
+    )
+    for title in dropped:
+        if title not in env.todo.dropped:
+            env = env.note("dropped", title, title=title)
+    env = _set(env, dropped=dropped)
     if env.todo.checklist.todos:
         env = _archive(_set(env, checklist=edits.cancelled(env.todo.checklist)))
     env = replace(_change(env, checklist), planned=True)

@@ -1,5 +1,7 @@
 """The rules of the list: each function returns the new list or raises a `Refusal`."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from actors.checklist import Checklist, Status, Todo
@@ -34,6 +36,16 @@ def edited(checklist: Checklist, edit: Update | Add) -> Checklist:
 def cancelled(checklist: Checklist) -> Checklist:
     todos = (replace(t, status=Status.CANCELLED) if t.open else t for t in checklist.todos)
     return replace(checklist, todos=tuple(todos))
+
+
+def left_out(titles: Iterable[str], checklist: Checklist) -> tuple[str, ...]:
+    """Those of `titles` that the list neither has open nor has done."""
+    kept = {
+        todo.title.casefold() for todo in checklist.todos if todo.status is not Status.CANCELLED
+    }
+    return tuple(title for title in dict.fromkeys(titles) if title.casefold() not in kept)[
+        -MAX_TODOS:
+    ]
 
 
 def _valid(checklist: Checklist) -> Checklist:

@@ -52,7 +52,7 @@ def jobs(env: Envelope) -> tuple[Job, ...]:
         case Waiting(until) if not (state.trouble and state.trouble.limit):
             return (*wanted, Sleep(until))
         case Checking():
-            check = env.settings.check
+            check = decide.check_of(env)
             return (*wanted, RunCheck(last_stop(env).id, check.command, check.timeout_seconds))
     return wanted
 

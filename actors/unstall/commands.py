@@ -8,7 +8,7 @@ from actors.events import Command
 from actors.finding import Verdict
 from actors.state import PENDING, Acting, Holding, Idle, Need, Outcome, Waiting, Working
 from actors.unstall import guards
-from actors.unstall.decide import decide
+from actors.unstall.decide import decide, start_check
 from actors.unstall.perform import hold, proceed
 from actors.unstall.phases import change, count, enter
 
@@ -58,6 +58,8 @@ def _resume(env: Envelope) -> Envelope:
     match state.phase:
         case Holding(need=Need.QUESTION | Need.PERMISSION):
             return env.say("It is waiting for an answer, so nothing was sent. Use `heeler reply`.")
+        case Holding(need=Need.CHECK):
+            return start_check(env).say("Running the check again.")
         case Holding() | Idle(outcome=Outcome.FAILED_CHECK) if state.stop:
             pass
         case Waiting() if state.stop and not state.paused:

@@ -12,6 +12,8 @@ from actors.finding import Cause, Finding, Verdict
 from actors.gate import actor as gate
 from actors.gate.loops import STOP_AT
 from actors.reading.closing import closing_ask
+from actors.reading.errors import read_error
+from actors.settings import CheckSettings
 from actors.state import Armed, Checking, Holding, Idle, Judging, Need, Outcome, Trouble
 from actors.unstall import guards
 from actors.unstall.detectors import detect
@@ -22,6 +24,10 @@ from actors.unstall.phases import change, count, enter, evidence, last_stop
 MAX_TEXT_CHARS = 16_000
 MAX_ERROR_CHARS = 4000
 CHECK_OUTPUT_CHARS = 3000
+# The shell's codes for a command that it can't execute, and for one that it can't find.
+CANNOT_START = (126, 127)
+# A gateway's error is a line or two. Anything longer is the model writing about an error.
+LONGEST_ERROR_REPLY_CHARS = 400
 
 
 def decide(env: Envelope, stop: Stop) -> Envelope:
@@ -52,8 +58,7 @@ def decide(env: Envelope, stop: Stop) -> Envelope:
     if elsewhere := guards.busy_elsewhere(stop):
         return enter(env, Idle(), "quiet", f"no nudge: {elsewhere}")
     if ask:
-        env = _found(env, Finding(Verdict.FINISHED, Cause.QUESTION, "it ends with an offer"))
-        return _conclude(env, "it ends with an offer, which only the human can take up")
+        return _offered(env)
     if silence := guards.silence(env):
         return _unexamined(env, silence)
 
@@ -72,6 +77,10 @@ def judged(env: Envelope, result: Judged) -> Envelope:
     if result.tokens:
         env = env.note("tokens", f"{result.tokens} on judging", judge=result.tokens)
     if result.finding and result.finding.verdict not in (Verdict.SUSPECT, Verdict.UNKNOWN):
+        if env.unstall.tally.unanswered and result.finding.verdict is not Verdict.FINISHED:
+            return hold(
+                _found(env, result.finding), Holding(Need.QUESTION, env.unstall.tally.unanswered)
+            )
         return _act_on(env, result.finding)
     settings = env.settings.unstall
     if result.failure == "failed":
@@ -79,21 +88,39 @@ def judged(env: Envelope, result: Judged) -> Envelope:
     else:
         reason, policy = f"the judge gave no verdict ({result.detail})", settings.on_unparsable
     env = env.note("judge", reason)
-    if policy == "recover":
+    if policy == "recover" and not env.unstall.tally.unanswered:
         return _act_on(env, Finding(Verdict.STALLED, Cause.JUDGED, reason))
-    return _conclude(env, reason)
+    return _conclude(env, reason, doubted=True)
 
 
 def checked(env: Envelope, result: Checked) -> Envelope:
-    command = env.settings.check.command
+    command = check_of(env).command
     if result.code == 0:
         return finish(count(env, streak=0), Outcome.VERIFIED, f"`{command}` passed")
+    if result.code in CANNOT_START:
+        said = result.output.strip().rpartition("\n")[2][-300:]
+        reason = (
+            f"the check `{command}` can't start (exit {result.code}), which is yours to fix: {said}"
+        )
+        return hold(env, Holding(Need.CHECK, reason))
     ending = "did not run to its end" if result.code is None else f"exited with {result.code}"
     output = result.output[-CHECK_OUTPUT_CHARS:].strip()
     env = env.note("check", f"`{command}` {ending}\n{output}", code=result.code)
     env = _found(env, Finding(Verdict.STALLED, Cause.FAILED_CHECK, f"`{command}` {ending}"))
     hint = texts.FAILED_CHECK.format(command=command, ending=ending, output=output)
     return perform(env, Nudge(hint))
+
+
+def check_of(env: Envelope) -> CheckSettings:
+    """The check that is running, or else the one that would. It has no command if there is none."""
+    started, configured = env.unstall.tally.check, env.settings.check
+    running = isinstance(env.unstall.phase, Checking)
+    return started if started and (running or not configured.command) else configured
+
+
+def start_check(env: Envelope) -> Envelope:
+    check = check_of(env)
+    return enter(count(env, check=check), Checking(), "check", f"running `{check.command}`")
 
 
 def judge_route(env: Envelope) -> str:
@@ -110,6 +137,18 @@ def judge_route(env: Envelope) -> str:
     return "the session's model"
 
 
+def _offered(env: Envelope) -> Envelope:
+    """An offer is never nudged. But it may be an offer of work that was asked for."""
+    reason = "it ends with an offer, which only the human can take up"
+    if not env.agent.headless:
+        env = _found(env, Finding(Verdict.FINISHED, Cause.QUESTION, "it ends with an offer"))
+        return _conclude(env, reason)
+    env = _found(env, Finding(Verdict.UNKNOWN, Cause.QUESTION, "it ends with an offer"))
+    if judge_route(env) and guards.can_act_later(env) and not guards.out_of_budget(env, env.now):
+        return enter(env, Judging(), "judge", "asking the judge whether the task is finished")
+    return _conclude(env, reason, doubted=env.unstall.tally.worked)
+
+
 def _act_on(env: Envelope, finding: Finding) -> Envelope:
     env = _found(env, finding)
     match finding.verdict:
@@ -124,7 +163,7 @@ def _act_on(env: Envelope, finding: Finding) -> Envelope:
             return _conclude(env, finding.reason)
     if judge_route(env) and guards.can_act_later(env):
         if spent := guards.out_of_budget(env, env.now):
-            return _conclude(env, f"the judge was not asked: {spent.reason}")
+            return _conclude(env, f"the judge was not asked: {spent.reason}", doubted=True)
         if finding.verdict is Verdict.SUSPECT or env.agent.headless:
             return enter(env, Judging(), "judge", "asking the judge")
         idle = env.settings.judge.idle_seconds
@@ -166,8 +205,11 @@ def _unexamined(env: Envelope, silence: str) -> Envelope:
     return _conclude(env, silence)
 
 
-def _conclude(env: Envelope, reason: str) -> Envelope:
-    """The stop gets no nudge. Say how the task stands."""
+def _conclude(env: Envelope, reason: str, *, doubted: bool = False) -> Envelope:
+    """The stop gets no nudge. Say how the task stands.
+
+    `doubted` means that the rules left it to the judge, which has given no verdict.
+    """
     stop, checklist = last_stop(env), env.todo.checklist
     env = env.note("quiet", f"no nudge: {reason}")
     if stop.reason in ("error", "length", "interrupted"):
@@ -181,13 +223,30 @@ def _conclude(env: Envelope, reason: str) -> Envelope:
         return hold(env, Holding(Need.OPEN_TODOS, left), f"no nudge: {reason}")
     if gate.shut(env) and env.gate.position != Armed():
         return hold(env, Holding(Need.OPEN_TODOS, "stopped at the gate, with no plan accepted"))
-    command = env.settings.check.command if Can.RUN_CHECK in env.agent.can else ""
+    command = check_of(env).command if Can.RUN_CHECK in env.agent.can else ""
     if env.unstall.finding.verdict is Verdict.SUSPECT and not (checklist.finished or command):
         return hold(env, Holding(Need.STALL, f"{env.unstall.finding.reason}, and {reason}"))
     if checklist.finished and not checklist.having(Status.DONE):
         return finish(count(env, streak=0), Outcome.ABANDONED, "every todo was cancelled")
     if not (checklist.finished or env.unstall.tally.worked or env.agent.headless):
         return enter(count(env, streak=0), Idle(), "idle", f"no nudge: {reason}")
+    vouched = checklist.finished or env.unstall.finding.verdict is Verdict.FINISHED
+    # A check that passes says nothing about a task on which no work was done.
+    if not (vouched or (command and env.unstall.tally.worked)):
+        if error := _error_as_reply(env):
+            return hold(env, Holding(Need.ERROR, f"the reply reads as an error: {error}"))
+        if doubted:
+            return hold(env, Holding(Need.STALL, f"nothing shows that it is done, and {reason}"))
     if command:
-        return enter(env, Checking(), "check", f"running `{command}`")
+        return start_check(env)
     return finish(count(env, streak=0), Outcome.CLAIMED, reason)
+
+
+def _error_as_reply(env: Envelope) -> str:
+    """Some gateways send a limit or an outage as an ordinary reply. It earns no success."""
+    stop = last_stop(env)
+    text = stop.text.strip()
+    if len(text) > LONGEST_ERROR_REPLY_CHARS:
+        return ""
+    read = read_error(text, headers={}, provider=stop.model.provider, at=env.now, zone="")
+    return text if read.cause in (Cause.QUOTA, Cause.BILLING, Cause.AUTH, Cause.TRANSIENT) else ""

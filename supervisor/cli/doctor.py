@@ -1,5 +1,7 @@
 """`heeler doctor`."""
 
+import os
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -14,6 +16,9 @@ from actors.unstall.judge import consult
 from supervisor import control, hosts, judge_endpoint, paths, service
 from supervisor.cli import sessions, show
 from supervisor.cli.config import config_here
+from supervisor.durations import show_duration
+from supervisor.hosts import versions
+from supervisor.hosts.host import Fault, Host
 from supervisor.journal import database, reader
 from supervisor.plain import one_line
 from supervisor.problem import Problem
@@ -129,11 +134,32 @@ def _judge() -> Iterator[Result]:
 
 def _agent(name: str) -> Iterator[Result]:
     host = hosts.load(name)
-    if not host.installed():
+    if too_old := host.too_old():
+        yield Result(*too_old)
+    elif not host.installed():
         yield Result(f"adapter not installed; `heeler run {name}` needs none")
-        return
-    host.executable()
-    if host.install(replace=False).files:
+    elif host.install(replace=False).files:
         yield Result("the installed adapter is out of date", f"heeler install {name}")
     else:
-        yield from [Result(*fault) for fault in host.faults()] or [Result("installed")]
+        host.executable()
+        faults = [*_switched_off_here(), *host.switched_off([]), *host.faults()]
+        yield from [Result(*fault) for fault in faults] or [Result(_standing(host))]
+
+
+def _switched_off_here() -> Iterator[Fault]:
+    if os.environ.get("HEELER") == "off":
+        yield Fault("HEELER=off switches the adapter off in this shell", "unset HEELER")
+
+
+def _standing(host: Host) -> str:
+    version = host.version()
+    newest = host.series_of(version).newest
+    untested = (
+        f" (tested up to {newest})" if versions.parse(version) > versions.parse(newest) else ""
+    )
+    try:
+        last = reader.last_attached(paths.journal_file()).get(host.name)
+    except Problem:  # the journal's own check reports that
+        last = None
+    seen = f"last attached {show_duration(time.time() - last)} ago" if last else "not yet attached"
+    return f"installed for {version or 'a version it does not state'}{untested}; {seen}"

@@ -1,8 +1,7 @@
-"""How a headless `heeler run` ends."""
+"""How a headless `heeler run` ends. It exits 0 only for a task that heeler saw finished."""
 
 from typing import NamedTuple
 
-from actors.settings import Settings
 from actors.summary import Summary
 
 NEEDS_YOU, GAVE_UP, QUOTA, FAILED_CHECK, ABANDONED, UNSUPERVISED = range(10, 16)
@@ -21,20 +20,19 @@ class Ending(NamedTuple):
     explains_failure: bool = True
 
 
-def leftover(summary: Summary | None, settings: Settings) -> Ending | None:
+def unsupervised(reason: str) -> Ending:
+    return Ending(UNSUPERVISED, reason, explains_failure=False)
+
+
+def leftover(summary: Summary, *, seen_to_end: bool) -> Ending | None:
     """What the run left undone. None leaves the exit code to the agent."""
-    if summary and summary["state"] in BY_STATE:
+    if summary["state"] in BY_STATE:
         code = QUOTA if summary["need"] == "quota" else BY_STATE[summary["state"]]
         return Ending(code, summary["detail"])
-    if summary and summary["state"] in ("claimed", "verified"):
+    if summary["state"] in ("claimed", "verified") and seen_to_end:
         return None
-    if summary and summary["state"] == "idle" and summary["exited"] and summary["decision"]:
+    if summary["state"] == "idle" and summary["exited"] and summary["decision"]:
         return Ending(NEEDS_YOU, summary["decision"], explains_failure=False)
-    if summary and summary["state"] == "waiting" and summary["cause"] == "quota":
+    if summary["state"] == "waiting" and summary["cause"] == "quota":
         return Ending(QUOTA, f"{summary['detail']}, and the wait was cut short")
-    # heeler didn't see the end. That only matters if it knows of something that was still due.
-    still_open = summary and any(t["status"] not in ("done", "cancelled") for t in summary["todos"])
-    unsettled = summary and (summary["last_words"] or summary["nudges"] or summary["until"])
-    if still_open or unsettled or settings.check.command or settings.gate.approval == "ask":
-        return Ending(UNSUPERVISED, "heeler did not see how the run ended", explains_failure=False)
-    return None
+    return unsupervised("heeler did not see how the run ended")

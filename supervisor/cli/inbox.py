@@ -19,6 +19,8 @@ COMMANDS = {
     "draft": "Send or clear the draft in the agent's window.",
     "dialog": "Answer the dialog in the agent's window.",
 }
+BROKEN_CONFIG = "config.toml is not in force"
+FIX_CONFIG = "Correct the file. `heeler doctor` checks it."
 
 
 @click.command()
@@ -28,11 +30,16 @@ def inbox(as_json: bool) -> None:
     world = sessions.recent()
     entries, ids = attention.inbox(world.sessions), sessions.short_ids(world.sessions)
     if as_json:
-        sessions.print_json({"entries": [_described(entry, ids) for entry in entries]})
+        faults = [_described_fault(fault) for fault in world.config_faults]
+        sessions.print_json({"entries": [*faults, *(_described(e, ids) for e in entries)]})
         return
     console = show.console()
     show.warnings(console, world)
-    if not entries:
+    if world.config_faults:
+        console.print(
+            Text(BROKEN_CONFIG, "bold yellow"), Text(f"  {FIX_CONFIG}\n", "cyan"), sep="\n"
+        )
+    elif not entries:
         console.print("Nothing needs you.")
     for entry in entries:
         first = entry[0]
@@ -56,6 +63,11 @@ def _described(entry: list[Summary], ids: dict[str, str]) -> dict[str, object]:
         "sessions": [summary["id"] for summary in entry],
         "remedy": _remedy(entry, ids),
     }
+
+
+def _described_fault(fault: str) -> dict[str, object]:
+    entry = {"kind": "config", "title": BROKEN_CONFIG, "detail": fault, "since": time.time()}
+    return entry | {"sessions": [], "remedy": FIX_CONFIG}
 
 
 def _remedy(entry: list[Summary], ids: dict[str, str]) -> str:

@@ -5,6 +5,7 @@ import click
 from supervisor import hosts
 from supervisor.hosts.changes import Changes
 from supervisor.plain import plain
+from supervisor.problem import Problem
 
 agent_argument = click.argument("agent", type=click.Choice(hosts.NAMES))
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes; make none.")
@@ -16,7 +17,11 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes;
 @dry_run_option
 def install(agent: str, replace: bool, dry_run: bool) -> None:
     """Supervise an agent whenever it runs."""
-    changes = hosts.load(agent).install(replace=replace)
+    host = hosts.load(agent)
+    if too_old := host.too_old():
+        raise Problem(too_old.line)
+    changes = host.install(replace=replace)
+    changes.remarks += [f"Warning: {fault.line}" for fault in host.switched_off([])]
     carry_out(changes, dry_run, f"Installed for {agent}.", f"Already installed for {agent}.")
 
 

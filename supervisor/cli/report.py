@@ -10,6 +10,7 @@ from actors.clock import clock_time
 from supervisor.cli import sessions, show
 from supervisor.durations import parse_duration, show_duration
 from supervisor.journal import totals
+from supervisor.plain import one_line
 from supervisor.problem import Problem
 
 # Each state's mark, which has to read without colour too.
@@ -49,6 +50,11 @@ def _print(found: totals.Report) -> None:
         f"{show_duration(found['seconds_needing_you'])} for you",
         "Tokens": f"{found['tokens_judging']:,} on judging, "
         f"{found['tokens_nudged']:,} on nudged runs",
+        "Dropped": "\n".join(
+            one_line(f"{timeline['label']}: {title}")
+            for timeline in found["sessions"]
+            for title in timeline["dropped"]
+        ),
     }
     console.print(show.facts(rows))
     start = found["sessions"][0]["spans"][0]["start"]

@@ -1,28 +1,29 @@
 """`heeler run`."""
 
 import os
-import signal
-import subprocess
 import sys
 import time
 import uuid
 from datetime import UTC, datetime
+from typing import NoReturn
 
 import click
 
-from actors.settings import Settings
 from supervisor import hosts, paths
-from supervisor.cli import sessions
 from supervisor.cli.config import config_here
-from supervisor.cli.exit_codes import leftover
+from supervisor.cli.exit_codes import UNSUPERVISED, leftover, unsupervised
 from supervisor.config.options import options_layer, parse_until
+from supervisor.hosts.host import Host, Launch
 from supervisor.plain import one_line
 from supervisor.problem import Problem
+from supervisor.runs import process
+from supervisor.runs.attachment import Proof
+from supervisor.runs.follower import Follower
 
 EPILOG = """\b
 A headless run exits 0 only if nothing is left over. Otherwise:
   10 needs you     11 gave up      12 quota
-  13 failed check  14 abandoned    15 supervision was lost
+  13 failed check  14 abandoned    15 not supervised
 
 \b
 Examples:
@@ -53,21 +54,54 @@ def run(agent: str, arguments: tuple[str, ...], **options: str | bool | None) ->
     """
     os.environ.update({f"HEELER_{k.upper()}": str(v) for k, v in options.items() if v is not None})
     _prepare_environment()
-    settings = config_here(agent).settings
-    if settings.gate.enabled and settings.gate.approval == "ask":
+    host, words = hosts.load(agent), list(arguments)
+    if os.environ.get("HEELER") == "off":
+        process.become(_launch(host, words).command)
+    needs_approval = _read_configuration(agent)
+    if too_old := host.too_old():
+        _refuse(too_old.line)
+    launch = _launch(host, words)
+    if not launch.session:
+        process.become(launch.command)
+
+    faults = host.switched_off(words)
+    proof = Proof(agent, faults, needs_approval=needs_approval)
+    if needs_approval and (faults or (launch.rehearsal and not proof.rehearse(launch.rehearsal))):
+        proof.discard()
+        _refuse(f"not started, as plans need your approval, and {proof.absence}")
+    if launch.headless:
+        sys.exit(_run_headless(launch, proof))
+    process.leave_watcher(proof, os.environ["HEELER_RUN"])
+    process.become(launch.command)
+
+
+def _launch(host: Host, arguments: list[str]) -> Launch:
+    launch = host.launch(arguments)
+    os.environ.update(launch.environment)
+    return launch
+
+
+def _read_configuration(agent: str) -> bool:
+    """Returns whether plans need approval."""
+    config = config_here(agent)
+    if config.file.faults:
+        raise Problem(f"{config.file.faults[0]}; nothing was started")
+    gate = config.settings.gate
+    if needs_approval := gate.enabled and gate.approval == "ask":
         # The adapter then keeps tools blocked even if it never reaches a daemon.
         os.environ["HEELER_APPROVAL"] = "ask"
-    launch = hosts.load(agent).launch(list(arguments))
-    os.environ.update(launch.environment)
-    if not launch.headless or os.environ.get("HEELER") == "off":
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited
-        os.execv(launch.command[0], launch.command)
-    sys.exit(_run_headless(launch.command, settings))
+    return needs_approval
+
+
+def _refuse(reason: str) -> NoReturn:
+    _say(reason)
+    sys.exit(UNSUPERVISED)
 
 
 def _prepare_environment() -> None:
-    if problems := options_layer(os.environ).problems:
-        raise Problem(problems[0].rpartition("; ")[0])
+    given = options_layer(os.environ)
+    if problems := [*given.faults, *(problem.rpartition("; ")[0] for problem in given.problems)]:
+        raise Problem(problems[0])
     if until := os.environ.get("HEELER_UNTIL"):
         try:
             moment = datetime.fromtimestamp(parse_until(until, time.time()), UTC)
@@ -80,17 +114,29 @@ def _prepare_environment() -> None:
     )
 
 
-def _run_headless(command: list[str], settings: Settings) -> int:
-    started = time.time()
-    agent = subprocess.Popen(command)
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        signal.signal(number, lambda received, _: agent.send_signal(received))
-    code = agent.wait()
+def _run_headless(launch: Launch, proof: Proof) -> int:
+    follower = Follower(os.environ["HEELER_RUN"])
+    try:
+        code = process.run_headless(launch.command, proof, follower)
+        loaded = proof.checked_in()
+    finally:
+        proof.discard()
+    summary, seen_to_end = follower.last_word()
+    if summary:
+        ending = leftover(summary, seen_to_end=seen_to_end)
+        for title in summary.get("dropped", ()):
+            _say(f"a new plan dropped this open item: {title}")
+    else:
+        ending = unsupervised("the run never reached heeler's daemon" if loaded else proof.absence)
+    if proof.ended_agent:
+        code = 0
     if code < 0:
         return 128 - code
-    ours = [s for s in sessions.gather(started).sessions if s["run"] == os.environ["HEELER_RUN"]]
-    ending = leftover(max(ours, key=lambda s: s["updated"], default=None), settings)
     if ending is None or (code and not ending.explains_failure):
         return code
-    click.echo(f"heeler: exit {ending.code}: {one_line(ending.reason)}", err=True)
+    _say(f"exit {ending.code}: {ending.reason}")
     return ending.code
+
+
+def _say(text: str) -> None:
+    click.echo(f"heeler: {one_line(text)}", err=True)

@@ -35,6 +35,11 @@ class World(NamedTuple):
     # What the user should be told, whatever they asked for.
     problems: list[str]
 
+    @property
+    def config_faults(self) -> list[str]:
+        """What keeps the daemon from using config.toml as it now stands."""
+        return list(self.daemon.get("config_faults", ())) if self.daemon else []
+
 
 def gather(since: float = 0) -> World:
     """The attached sessions, and the others that were active after `since`."""

@@ -35,6 +35,7 @@ def why(session: str, as_json: bool) -> None:
         "Last words": summary["last_words"],
         "Plan": summary["detail"] if summary["need"] == "approval" else "",
         "List": "\n".join(show.todo_lines(summary)),
+        "Dropped": "\n".join(map(one_line, summary.get("dropped", ()))),
         "Nudges": f"{summary['nudges']} since the last prompt",
         "Judge": summary["judge"],
         "Next": following,

@@ -1,24 +1,33 @@
 """The user's config.toml, read again whenever it changes."""
 
 import codecs
+import contextlib
+import errno
 import os
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from actors.agent import Agent
 from supervisor.config.layers import DAEMON_SECTIONS, DaemonSettings, Layer, build, effective, layer
 
-Stamp = tuple[int, int, int] | None
+UNREADABLE = (OSError, ValueError, RecursionError)
+
+# None if there is no such file.
+Stamp = tuple[int, ...] | None
 
 
 def stamp(path: Path) -> Stamp:
     try:
         status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    except FileNotFoundError:
+        return (errno.ENOENT,) if path.is_symlink() else None
+    except OSError as error:
+        return (error.errno or 0,)
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def read_text(path: Path) -> str:
@@ -30,62 +39,112 @@ def read_text(path: Path) -> str:
     return data.decode("utf-16" if utf16 else "utf-8-sig").replace("\r\n", "\n")
 
 
+class Tables(Struct, frozen=True):
+    """What one version of the file says."""
+
+    base: Layer = Layer()
+    agents: dict[str, Layer] = {}
+    projects: dict[Path, Layer] = {}
+
+    @property
+    def all(self) -> tuple[Layer, ...]:
+        return self.base, *self.agents.values(), *self.projects.values()
+
+    @property
+    def faults(self) -> list[str]:
+        return [fault for part in self.all for fault in part.faults]
+
+
 class ConfigFile:
-    def __init__(self, path: Path) -> None:
+    """A version with a fault never replaces one without, as a check or approval could go unseen."""
+
+    def __init__(self, path: Path, last_good: Path | None = None) -> None:
+        """`last_good` is where a copy of each sound version is kept, for after a restart."""
         self.path = path
         self.stamp: Stamp = None
-        self._unreadable: tuple[str, ...] = ()
-        self._base = Layer()
-        self._agents: dict[str, Layer] = {}
-        self._projects: dict[Path, Layer] = {}
-        self.refresh()
+        # Why the file as it now stands is not in force.
+        self.faults: list[str] = []
+        self._last_good = last_good
+        self._tables = Tables()
+        self._sound = False
+        if last_good:
+            with contextlib.suppress(*UNREADABLE):
+                self._tables, self._sound = _parse(read_text(last_good), path), True
+        self._read()
 
     @property
     def problems(self) -> list[str]:
-        layers = (self._base, *self._agents.values(), *self._projects.values())
-        return [*self._unreadable, *(problem for part in layers for problem in part.problems)]
+        ending = "keeping its last good values" if self._sound else "the defaults apply instead"
+        faults = [f"{fault}; {ending}" for fault in self.faults]
+        return [*faults, *(problem for part in self._tables.all for problem in part.problems)]
 
     def refresh(self) -> None:
-        if (current := stamp(self.path)) == self.stamp:
-            return
-        self.stamp, self._unreadable = current, ()
+        if stamp(self.path) != self.stamp:
+            self._read()
+
+    def _read(self) -> None:
+        self.stamp = stamp(self.path)
         try:
-            document = tomllib.loads(read_text(self.path)) if current else {}
-        except (OSError, ValueError, RecursionError) as error:
-            self._unreadable = (f"{self.path}: {error}; keeping its last good values",)
+            text = read_text(self.path) if self.stamp else ""
+            tables = _parse(text, self.path)
+        except UNREADABLE as error:
+            self.faults = [f"{self.path}: {error}"]
             return
-        agents, projects = self._take(document, "agent"), self._take(document, "project")
-        self._base = layer(_flatten(document, str(self.path)))
-        self._agents = {name: self._scoped(f"agent.{name}", t) for name, t in agents.items()}
-        self._projects = {
-            _absolute(path): self._scoped(f'project."{path}"', table)
-            for path, table in projects.items()
-        }
+        self.faults = tables.faults
+        if not (self.faults and self._sound):
+            self._tables, self._sound = tables, not self.faults
+        if self._last_good and not self.faults:
+            _keep(text, self._last_good)
 
     def layers(self, agent: Agent) -> list[Layer]:
         """The tables that apply to this agent, the most specific last."""
         places = [_absolute(place) for place in (agent.cwd, agent.project) if place]
-        roots = [root for root in self._projects if any(p.is_relative_to(root) for p in places)]
-        projects = [self._projects[root] for root in sorted(roots, key=lambda r: len(r.parts))]
-        return [self._base, self._agents.get(agent.name, Layer()), *projects]
+        tables = self._tables
+        roots = [root for root in tables.projects if any(p.is_relative_to(root) for p in places)]
+        projects = [tables.projects[root] for root in sorted(roots, key=lambda r: len(r.parts))]
+        return [tables.base, tables.agents.get(agent.name, Layer()), *projects]
 
     def daemon_settings(self) -> DaemonSettings:
         self.refresh()
-        return DaemonSettings(**build(DAEMON_SECTIONS, effective([self._base])))
+        return DaemonSettings(**build(DAEMON_SECTIONS, effective([self._tables.base])))
 
-    def _scoped(self, name: str, table: dict[str, Any]) -> Layer:
-        source = f"{self.path} [{name}]"
-        misplaced = [section for section in DAEMON_SECTIONS if table.pop(section, None)]
-        problems = [f"{source}: [{section}] only works at the top level" for section in misplaced]
-        return layer(_flatten(table, source), problems)
 
-    @staticmethod
-    def _take(document: dict[str, Any], name: str) -> dict[str, dict[str, Any]]:
-        """Remove the [name.X] tables. Anything else under that name is left to be reported."""
-        group = document.get(name)
-        if not isinstance(group, dict):
-            return {}
-        return {key: group.pop(key) for key in list(group) if isinstance(group[key], dict)}
+def _parse(text: str, path: Path) -> Tables:
+    try:
+        document = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # For a quote that is never closed, tomllib names no line.
+        where = f"in or before line {len(text.splitlines())}"
+        raise ValueError(str(error).replace("at end of document", where)) from None
+    agents, projects = _take(document, "agent"), _take(document, "project")
+    return Tables(
+        layer(_flatten(document, str(path))),
+        {name: _scoped(f"{path} [agent.{name}]", table) for name, table in agents.items()},
+        {_absolute(at): _scoped(f'{path} [project."{at}"]', t) for at, t in projects.items()},
+    )
+
+
+def _keep(text: str, copy: Path) -> None:
+    with contextlib.suppress(OSError):  # a fault is then still shown, though nothing stands in
+        copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = copy.with_suffix(".new")
+        draft.touch(0o600)
+        draft.write_text(text, "utf-8")
+        draft.replace(copy)
+
+
+def _scoped(source: str, table: dict[str, Any]) -> Layer:
+    misplaced = [section for section in DAEMON_SECTIONS if table.pop(section, None)]
+    problems = [f"{source}: [{section}] only works at the top level" for section in misplaced]
+    return layer(_flatten(table, source), problems)
+
+
+def _take(document: dict[str, Any], name: str) -> dict[str, dict[str, Any]]:
+    """Remove the [name.X] tables. Anything else under that name is left to be reported."""
+    group = document.get(name)
+    if not isinstance(group, dict):
+        return {}
+    return {key: group.pop(key) for key in list(group) if isinstance(group[key], dict)}
 
 
 def _flatten(document: dict[str, Any], source: str) -> Iterator[tuple[str, Any, str]]:

@@ -39,6 +39,8 @@ KEYS = {
     for name, section in (SESSION_SECTIONS | DAEMON_SECTIONS).items()
     for field in msgspec.structs.fields(section)
 }
+# Falling back to the default of one of these would let work through unchecked or unapproved.
+SAFEGUARDS = ("gate.approval", "check.command")
 
 
 class Value(Struct, frozen=True):
@@ -52,23 +54,38 @@ class Value(Struct, frozen=True):
 class Layer(Struct, frozen=True):
     values: tuple[Value, ...] = ()
     problems: tuple[str, ...] = ()
+    # Problems that leave one of `SAFEGUARDS` in doubt.
+    faults: tuple[str, ...] = ()
 
 
 def layer(given: Iterable[tuple[str, Any, str]], problems: Iterable[str] = ()) -> Layer:
     """Check (key, value, source) triples. A bad value becomes the default."""
-    values, problems = [], list(problems)
+    values, problems, faults = [], list(problems), []
     for key, value, source in given:
         if (field := KEYS.get(key)) is None:
-            close = difflib.get_close_matches(key, KEYS, n=1)
-            hint = f" (did you mean {close[0]}?)" if close else ""
-            problems.append(f"{source}: unknown key {key} is ignored{hint}")
+            meant = _meant(key)
+            hint = f" (did you mean {meant}?)" if meant else ""
+            if meant in SAFEGUARDS:
+                faults.append(f"{source}: unknown key {key}{hint}")
+            else:
+                problems.append(f"{source}: unknown key {key} is ignored{hint}")
             continue
         try:
             values.append(Value(key, msgspec.convert(value, field.type), source))
         except msgspec.ValidationError as error:
-            problems.append(f"{source}: {key}: {error}; using the default")
+            if key in SAFEGUARDS:
+                faults.append(f"{source}: {key}: {error}")
+            else:
+                problems.append(f"{source}: {key}: {error}; using the default")
             values.append(Value(key, field.default, "default"))
-    return Layer(tuple(values), tuple(problems))
+    return Layer(tuple(values), tuple(problems), tuple(faults))
+
+
+def _meant(key: str) -> str:
+    """The key that an unknown one is a slip for, if any."""
+    misplaced = {"approval": "gate.approval", "check": "check.command"}
+    close = difflib.get_close_matches(key, KEYS, n=1)
+    return misplaced.get(key.rpartition(".")[2]) or next(iter(close), "")
 
 
 def effective(layers: Iterable[Layer]) -> dict[str, Value]:

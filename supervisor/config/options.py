@@ -1,6 +1,7 @@
 """`heeler run`'s options, which reach the daemon as the agent's environment variables."""
 
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from datetime import datetime, time, timedelta
 
@@ -38,6 +39,19 @@ def options_layer(environment: Mapping[str, str]) -> Layer:
             except ValueError as error:
                 problems.append(f"{variable}: {error}; ignored")
     return layer(given, problems)
+
+
+def with_options(reopening: str, environment: Mapping[str, str]) -> str:
+    """An adapter's `cd FOLDER && heeler run …`, with the options that the session started with."""
+    flags = []
+    for variable in ("HEELER_NAME", *OPTIONS, "HEELER_UNTIL"):
+        name, text = variable.removeprefix("HEELER_").lower(), environment.get(variable)
+        if text and OPTIONS.get(variable, ("", str))[1] is not _switch:
+            flags += [f"--{name}", text]
+        elif text and text.lower() in SWITCHES:
+            flags.append(f"--{name}" if SWITCHES[text.lower()] else f"--no-{name}")
+    before, command, after = reopening.rpartition(" && heeler run ")
+    return f"{before}{command}{shlex.join(flags)} {after}" if command and flags else reopening
 
 
 def parse_until(text: str, started: float, zone: str = "") -> float:

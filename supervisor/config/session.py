@@ -56,10 +56,12 @@ class SessionConfig:
         return self.file.stamp, self._prompt_file and stamp(self._prompt_file)
 
     def _resolve(self) -> None:
+        options = options_layer(self._options)
         self.problems = [
             *self._agents_own.problems,
             *self.file.problems,
-            *options_layer(self._options).problems,
+            *options.problems,
+            *(f"{fault}; using the default" for fault in options.faults),
         ]
         sections = build(SESSION_SECTIONS, self.values())
         if sections["judge"].url and not sections["judge"].model:

@@ -37,6 +37,7 @@ class Connection:
         self._shut_down = shut_down
         self._session: Session | None = None
         self._trial = trio.CancelScope()
+        self._watched_run = ""
 
     async def serve(self) -> None:
         try:
@@ -76,7 +77,8 @@ class Connection:
             case "status":
                 peer.reply(id, self._status())
             case "watch":
-                peer.reply(id, self._status())
+                self._watched_run = jsonrpc.read(frame.params, messages.Watch).run
+                peer.reply(id, self._status(self._watched_run))
                 if self._push not in self._services.watchers:
                     self._services.watchers.append(self._push)
             case "order":
@@ -137,7 +139,7 @@ class Connection:
             text = await unstall_command.try_judge(session, stop, self._services)
         self._peer.reply(id, Reply(text=text))
 
-    def _status(self) -> messages.Status:
+    def _status(self, run: str = "") -> messages.Status:
         services = self._services
         services.config.refresh()
         sessions = {saved.summary["id"]: saved.summary for saved in services.journal.unsaved}
@@ -148,11 +150,13 @@ class Connection:
             journal=str(services.journal.path),
             journal_problem=services.journal.problem,
             config_problems=services.config.problems,
-            sessions=list(sessions.values()),
+            config_faults=services.config.faults,
+            sessions=[s for s in sessions.values() if run in ("", s["run"])],
         )
 
     def _push(self, summary: Summary) -> None:
-        self._peer.write(jsonrpc.notification("session", summary))
+        if self._watched_run in ("", summary["run"]):
+            self._peer.write(jsonrpc.notification("session", summary))
 
 
 def _welcome(frame: Frame) -> messages.Welcome:

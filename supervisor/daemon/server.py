@@ -36,9 +36,8 @@ class Daemon:
         claims, self._claims = trio.open_memory_channel[limits.Claimed | limits.Lifted](
             limits.INBOX_SIZE
         )
-        self.services = Services(
-            chain, ConfigFile(config), Journal(journal), clock or WallClock(), claims
-        )
+        config_file = ConfigFile(config, last_good=journal.with_name("last-good-config.toml"))
+        self.services = Services(chain, config_file, Journal(journal), clock or WallClock(), claims)
         self.sessions: dict[str, Session] = {}
         self._stopping = trio.Event()
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import structlog
 import trio
+from msgspec.structs import replace
 
 from actors import events, limits, line, summarise
 from actors.effects import (
@@ -24,6 +25,7 @@ from actors.envelope import Context, Envelope
 from actors.jobs import Job
 from actors.state import SessionState
 from actors.summary import Summary
+from supervisor.config.options import with_options
 from supervisor.config.session import SessionConfig
 from supervisor.daemon import work
 from supervisor.daemon.peer import Peer
@@ -68,7 +70,8 @@ class Session:
         self._name = attach.options.get("HEELER_NAME", "")
         self._run = attach.options.get("HEELER_RUN", "")
         self._services = services
-        self._context = Context(attach.agent, self.config.settings, services.chain)
+        agent = replace(attach.agent, resume=with_options(attach.agent.resume, attach.options))
+        self._context = Context(agent, self.config.settings, services.chain)
         self._head, self._inbox = trio.open_memory_channel[Envelope](INBOX_EVENTS)
         # What is on its way through the line: each event's size and ticket, oldest first.
         self._travelling: deque[tuple[int, Ticket | None]] = deque()

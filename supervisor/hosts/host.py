@@ -31,6 +31,10 @@ class Fault(NamedTuple):
     finding: str
     fix: str
 
+    @property
+    def line(self) -> str:
+        return f"{self.finding}; to fix that: {self.fix}"
+
 
 def before_separator(arguments: list[str]) -> list[str]:
     """The words that an agent may read as options: those before `--`."""
@@ -47,9 +51,10 @@ class Host(ABC):
             return path
         raise Problem(f"{self.name} is not on PATH; install it with: {self.series[-1].command}")
 
-    def version(self) -> str:
-        """Of the agent on PATH. It is empty if the agent doesn't say."""
-        return versions.of(self.executable())
+    def version(self, *, fresh: bool = False) -> str:
+        """Of the agent on PATH. It is empty if there is none, or if it doesn't say."""
+        path = shutil.which(self.name)
+        return versions.of(path, fresh=fresh) if path else ""
 
     def series_of(self, version: str) -> Series:
         begun = [s for s in self.series if versions.major(s.oldest) <= versions.major(version)]
@@ -58,7 +63,7 @@ class Host(ABC):
     def too_old(self) -> Fault | None:
         # A version manager's shim stays the same across an upgrade, so ask again before refusing.
         for fresh in (False, True):
-            version = versions.of(self.executable(), fresh=fresh)
+            version = self.version(fresh=fresh)
             series = self.series_of(version)
             if not version or versions.parse(version) >= versions.parse(series.oldest):
                 return None

@@ -43,6 +43,17 @@ def summaries(path: Path, since: float = 0, skip: Container[str] = ()) -> Iterat
             yield summary
 
 
+def of_run(path: Path, run: str) -> list[Summary]:
+    sql = "SELECT summary FROM sessions WHERE json_extract(summary, '$.run') = ?"
+    return [json.loads(text) for (text,) in query(path, sql, run)]
+
+
+def last_attached(path: Path) -> dict[str, float]:
+    """For each agent, when one of its sessions was last attached."""
+    sql = "SELECT json_extract(summary, '$.agent'), max(updated) FROM sessions GROUP BY 1"
+    return dict(query(path, sql))
+
+
 def records(
     path: Path, session: str | None, after: int = 0, last: int = -1, without: Sequence[str] = ()
 ) -> list[Record]:

@@ -21,6 +21,8 @@ class Timeline(TypedDict):
     label: str
     state: str
     spans: list[Span]
+    # Open items that a new plan left out.
+    dropped: list[str]
 
 
 class Report(TypedDict):
@@ -46,8 +48,13 @@ def report(journal: Path, summaries: Iterable[Summary], since: float, now: float
     )
     for session, at, state in notes("state"):
         changes[session].append((at, state))
+    dropped = defaultdict(list)
+    for session, _, title in notes("dropped", "title"):
+        dropped[session].append(title)
     timelines = [
-        Timeline(id=s["id"], label=label(s), state=s["state"], spans=spans)
+        Timeline(
+            id=s["id"], label=label(s), state=s["state"], spans=spans, dropped=dropped[s["id"]]
+        )
         for s in summaries
         # A daemon that was killed wrote no end, so the last sign of life stands for it.
         if (spans := _spans(changes[s["id"]], now if s["attached"] else s["updated"]))

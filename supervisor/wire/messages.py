@@ -99,6 +99,11 @@ class Order(Struct, frozen=True):
     command: events.Command
 
 
+class Watch(Struct, frozen=True):
+    # Only the sessions that this `heeler run` started. Empty for all.
+    run: str = ""
+
+
 class Status(Struct, frozen=True):
     version: str
     pid: int
@@ -106,6 +111,8 @@ class Status(Struct, frozen=True):
     # Why the journal isn't being written, or what was done about a corrupt one.
     journal_problem: str
     config_problems: list[str]
+    # Those of them that leave the user's check or approval in doubt.
+    config_faults: list[str]
     # Those in the daemon's memory. The journal has the rest.
     sessions: list[Summary]
 
@@ -156,7 +163,7 @@ TO_ADAPTER: Methods = {
 FROM_CONTROL: Methods = {
     "hello": (Hello, Welcome),
     "status": (Empty, Status),
-    "watch": (Empty, Status),
+    "watch": (Watch, Status),
     "order": (Order, Reply),
     "shutdown": (Empty, Empty),
 }

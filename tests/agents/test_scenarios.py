@@ -127,5 +127,7 @@ def test_an_installed_agent_is_supervised_and_outlives_heelers_deletion(agent, m
 def test_with_the_daemon_down_the_agent_works_as_before(agent, model, home):
     model.script(call(bash("touch ran")), call(plan()), DONE)
     result = agent.headless(env={"HEELER_AUTOSTART": "0"})
-    assert (result.returncode, made(home)) == (0, ["ran"])
+    assert (result.returncode, made(home)) == (15, ["ran"])
+    assert DONE.text in result.stdout
+    assert "never reached heeler's daemon" in result.stderr
     assert "Carry on" in model.requests[2].text

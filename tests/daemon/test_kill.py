@@ -1,14 +1,14 @@
-"""kill -9 under load. KILLS=200 runs the long version."""
+"""kill -9 under load."""
 
 import itertools
-import os
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.harness.wire import Wire
 
-KILLS = int(os.environ.get("KILLS", "12"))
 SESSIONS = 4
 CEILING = 7
 
@@ -71,11 +71,12 @@ class Load:
         wire.received = [message for message in wire.received if message["method"] != "send"]
 
 
-def test_kill_9_loses_no_plan_doubles_no_nudge_and_resets_no_bound(home):
+@pytest.mark.parametrize("kills", [12, pytest.param(200, marks=pytest.mark.long)])
+def test_kill_9_loses_no_plan_doubles_no_nudge_and_resets_no_bound(home, kills):
     home.configure(f"[unstall]\nmax_consecutive = 1000\nmax_per_prompt = {CEILING}")
     loads, seeded = [Load(f"s{n}") for n in range(SESSIONS)], random.Random(9)
     with ThreadPoolExecutor(SESSIONS) as pool:
-        for _ in range(KILLS):
+        for _ in range(kills):
             daemon, steps = home.serve(), threading.Semaphore(0)
             runs = [pool.submit(load.run, home.socket, steps.release) for load in loads]
             for _ in range(seeded.randrange(20, 200)):

@@ -96,7 +96,7 @@ def test_pi_finishes_when_the_daemon_is_lost(pi, model, home, blow):
     model.script(strike, DONE)
     result = pi.print(env={"HEELER_AUTOSTART": "0"})
     assert "[plan first]" in model.requests[0].text
-    assert (result.returncode, result.stdout) == (0, f"{DONE.text}\n")
+    assert (result.returncode, result.stdout) == (15, f"{DONE.text}\n")
     assert result.stderr.count("detached") == 1
     assert (home.project / "ran").exists()
 

@@ -1,6 +1,7 @@
 """Answering, approving and checking from outside the real pi."""
 
 import os
+import shlex
 
 import pytest
 
@@ -81,7 +82,9 @@ def test_the_exit_code_says_how_the_task_ended(pi, model, home, status, options,
     result = pi.print(options=options, env={"MINE": "my project"})
     assert (result.returncode, result.stdout) == (code, f"{DONE.text}\n")
     session = home.wait_for_session(state=state)
-    assert session["resume"].endswith(f"heeler run pi --session {session['id']}")
+    assert session["resume"].endswith(
+        shlex.join(["run", *options, "pi", "--session", session["id"]])
+    )
     if state == "failed_check":
         assert model.requests[-1].text.count("4999\n5000") == 3
 

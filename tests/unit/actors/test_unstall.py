@@ -303,3 +303,62 @@ async def test_where_a_guard_is_blind_a_stall_goes_to_the_human(start, autojump_
     await trio.sleep(3600)
     assert rig.nudges == []
     assert "this version hides Escape" in rig.phase.reason
+
+
+NO_JUDGE = set(Can) - {Can.CALL_MODEL}
+
+
+@pytest.mark.parametrize("check", ["", "pytest"])
+@pytest.mark.parametrize(
+    ("can", "reply"),
+    [
+        (set(Can), UNCLEAR),
+        (NO_JUDGE, "You've hit your usage limit. Resets at 3am."),
+        (NO_JUDGE, "Your credit balance is too low."),
+        (NO_JUDGE, "本月额度已用完。"),
+    ],
+)
+async def test_a_reply_that_nobody_vouches_for_earns_no_success(start, can, reply, check):
+    rig = await start(headless=True, can=can, check={"command": check})
+    rig.verdicts.append("gibberish")
+    await rig.stop(reply)
+    assert isinstance(rig.phase, Holding)
+    assert (rig.nudges, rig.noted("check")) == ([], [])
+
+
+async def test_with_no_judge_a_plain_answer_is_still_claimed(start):
+    rig = await start(headless=True, can=NO_JUDGE)
+    await rig.stop(UNCLEAR)
+    assert rig.phase == Idle(Outcome.CLAIMED)
+
+
+@pytest.mark.parametrize("verdict", ["stalled", "waiting", "gibberish", "finished"])
+async def test_headless_the_judge_says_whether_an_offer_leaves_the_task_done(start, verdict):
+    rig = await start(headless=True, gate=NO_GATE, unstall={"on_unparsable": "recover"})
+    rig.verdicts.append(verdict)
+    await rig.tool()
+    await rig.stop("I edited the parser. If you like, I can write the tests next.")
+    assert (len(rig.questions), rig.nudges) == (1, [])
+    assert isinstance(rig.phase, Idle if verdict == "finished" else Holding)
+
+
+@pytest.mark.parametrize("code", [126, 127])
+async def test_a_check_that_cannot_start_is_the_humans_to_fix_and_resume_runs_it_again(start, code):
+    rig = await start(check={"command": "pytst"})
+    rig.exit_codes += [code, 0]
+    await rig.plan()
+    await rig.todo(id=1, status="done")
+    await rig.stop("Done. All tests pass.")
+    assert rig.phase.need is Need.CHECK
+    await rig.send(ev.Command("resume"))
+    assert (rig.phase, rig.nudges) == (Idle(Outcome.VERIFIED), [])
+
+
+async def test_a_new_plan_drops_only_what_it_leaves_out_until_a_later_one_takes_it_up(start):
+    rig = await start()
+    await rig.plan("parse", "test", "document")
+    await rig.todo(id=1, status="done")
+    await rig.plan("Test", "tidy")
+    assert rig.latest.todo.dropped == ("document",)
+    await rig.plan("document", "test")
+    assert rig.latest.todo.dropped == ("tidy",)

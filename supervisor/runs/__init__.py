@@ -1,0 +1,1 @@
+"""Starts an agent's process, makes sure that it is supervised, and learns how it ended."""
