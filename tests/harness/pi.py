@@ -58,9 +58,11 @@ class Pi(Driver):
         home.env |= {"PI_OFFLINE": "1", "NODE_COMPILE_CACHE": str(installs.CACHE / "compiled")}
         openai = {"baseUrl": model.url, "api": "openai-completions", "apiKey": "dummy"}
         anthropic = {"baseUrl": model.origin, "api": "anthropic-messages", "apiKey": "dummy"}
+        gateway = {"baseUrl": f"{model.origin}/pi", "api": "pi-messages"}
         providers = {
             "mock": openai | {"models": [{"id": "m1"}]},
             "spare": openai | {"models": [{"id": "m2"}]},
+            "gateway": openai | gateway | {"models": [{"id": "g1"}]},
             "claude": anthropic | {"models": [{"id": "c1"}]},
         }
         home.write(".pi/agent/models.json", {"providers": providers})
@@ -70,10 +72,10 @@ class Pi(Driver):
         defaults = {"defaultProvider": "mock", "defaultModel": "m1", "retry": {"enabled": False}}
         return self.home.write(".pi/agent/settings.json", defaults | settings)
 
-    def speak(self, dialect, provider="mock"):
+    def speak(self, dialect, provider="mock", **about_model):
         """Make the only model one that speaks this dialect, and takes images."""
         api, path, id, more = DIALECTS[dialect]
-        model = {"id": id, "api": api, "input": ["text", "image"]}
+        model = {"id": id, "api": api, "input": ["text", "image"]} | about_model
         entry = {"baseUrl": self.model.origin + path, "apiKey": "dummy", "models": [model]}
         self.home.write(".pi/agent/models.json", {"providers": {provider: entry | more}})
         self.home.env |= NO_CLOUD
@@ -101,6 +103,9 @@ class Pi(Driver):
         rpc = Rpc(self.start("--mode", "rpc", *arguments, stdin=subprocess.PIPE, **options))
         rpc.ask("get_state")
         return rpc
+
+    def plain_rpc(self):
+        return Rpc(self.home.start("pi", "--mode", "rpc", stdin=subprocess.PIPE))
 
     def tui(self, *arguments, options=()):
         terminal = self.open_terminal(HEELER, "run", *options, "pi", *arguments)

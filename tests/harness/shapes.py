@@ -14,7 +14,7 @@ import json
 import re
 from itertools import pairwise
 
-from tests.harness.model import CONTENT_KEYS, WRAPPER_KEYS
+from tests.harness.model import CONTENT_KEYS, WRAPPER_KEYS, text_of
 
 # Providers bill by these, or switch features on by them.
 HEADERS = (
@@ -78,6 +78,11 @@ def without_passing(messages):
     kept = copy.deepcopy(messages)
     _cut_passing(kept)
     return kept
+
+
+def kept_texts(request):
+    """The text of each message, less the passing text."""
+    return [text_of(message) for message in without_passing(request.messages)]
 
 
 def form(value):

@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from tests.harness.home import HEELER, finish
+from tests.harness.shapes import kept_texts
 from tests.harness.steps import bash, call, plan, say, update
 from tests.harness.waiting import wait_until
 
@@ -20,7 +21,7 @@ def test_a_reply_reaches_pi_as_the_humans_prompt(pi, model, home):
     home.wait_for_session(need="question")
     assert ASKS.text in home.heeler("inbox").stdout
     assert home.heeler("reply", "cache", "use", "Redis").returncode == 0
-    assert "use Redis" in model.wait_for(3).texts
+    assert "use Redis" in kept_texts(model.wait_for(3))
     assert "automatic" in model.wait_for(4).text
 
 
@@ -35,7 +36,7 @@ def test_top_approves_and_replies(pi, model, home, open_terminal):
     top.press("r")
     top.wait_for("reply to my project")
     top.submit("use Redis")
-    assert "use Redis" in model.wait_for(3).texts
+    assert "use Redis" in kept_texts(model.wait_for(3))
 
 
 def test_a_plan_is_rejected_from_the_cli_then_approved_in_the_dialog(pi, model, home):

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pytest
 
+from tests.harness.shapes import assert_prefixes, kept_texts, passing
 from tests.harness.steps import bash, call, plan, say, update
 
 DONE = say("Done. All tests pass.")
@@ -44,9 +45,9 @@ def test_a_weak_models_arguments_are_taken_and_a_malformed_call_changes_nothing(
         ASKS,
     )
     pi.print()
-    assert "There is no item #9" in model.requests[2].texts[-2]
-    assert model.requests[2].texts[-1].startswith('[checkpoint] Done: 0 · In progress: #1 "one')
-    assert model.requests[3].texts[-1].startswith('[checkpoint] Done: 1 · In progress: #1 "one')
+    assert "There is no item #9" in model.requests[2].texts[-1]
+    assert passing(model.requests[2]).startswith('[checkpoint] Done: 0 · In progress: #1 "one')
+    assert passing(model.requests[3]).startswith('[checkpoint] Done: 1 · In progress: #1 "one')
 
 
 def test_a_skill_arrives_whole_and_once_after_a_mistyped_one_is_corrected(pi, model):
@@ -90,17 +91,9 @@ def test_a_skill_that_is_a_fifo_huge_or_gone_is_an_error_for_the_model(pi, model
 
     model.script(spoil_them, ASKS)
     pi.print()
-    errors = model.requests[1].texts[-4:-1]
+    errors = model.requests[1].texts[-3:]
     for error, cause in zip(errors, ["not a regular file", "over 256 KiB", "ENOENT"], strict=True):
         assert cause in error
-
-
-def without_markers(message):
-    content = message.get("content")
-    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content or []
-    return message | {
-        "content": [{k: v for k, v in b.items() if k != "cache_control"} for b in blocks]
-    }
 
 
 @pytest.mark.parametrize("name", ["mock/m1", "claude/c1"])
@@ -110,16 +103,10 @@ def test_one_passing_checkpoint_per_request_keeps_the_cached_prefix(pi, model, n
     pi.print("--model", name, "go", "blue")
     assert len(model.requests) == 14
     for request in model.requests[1:]:
-        assert request.text.count("[checkpoint]") == request.texts[-1].count("[checkpoint]") == 1
+        assert request.text.count("[checkpoint]") == passing(request).count("[checkpoint]") == 1
     assert ["[continue]" in request.text for request in model.requests[11:]] == [False, True, False]
-    for earlier, later in pairwise(model.requests):
-        stored = [*map(without_markers, earlier.messages[:-1])]
-        assert [*map(without_markers, later.messages[: len(stored)])] == stored
+    assert_prefixes(model.requests)
     assert "[checkpoint]" not in pi.session_files()[0].read_text()
-    if name == "claude/c1":
-        for request in model.requests:
-            marked = [n for n, m in enumerate(request.messages) if "cache_control" in json.dumps(m)]
-            assert marked == [len(request.messages) - 2]
 
 
 def test_stored_delivery_only_ever_appends(pi, model, home):
@@ -137,8 +124,8 @@ def test_skipped_rules_come_back_once_a_file_has_changed(pi, model):
     write = ("write", {"path": "a.txt", "content": "a"})
     model.script(call(plan(skipped_rules=rules)), call(write), call(update(1)), DONE)
     pi.print()
-    assert ["worklog" in request.texts[-1] for request in model.requests[1:3]] == [False, True]
-    assert "worklog" in model.requests[3].texts[-2]
+    assert ["worklog" in passing(request) for request in model.requests[1:3]] == [False, True]
+    assert "worklog" in kept_texts(model.requests[3])[-1]
 
 
 @pytest.mark.parametrize("how", ["--continue", "--fork"])

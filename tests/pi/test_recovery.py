@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.harness.home import finish
+from tests.harness.shapes import kept_texts
 from tests.harness.steps import bash, call, fail, plan, say, update
 
 DONE = say("Done. All tests pass.")
@@ -155,7 +156,7 @@ def test_a_hang_is_ended_after_a_restart_and_queued_text_still_arrives(pi, model
         rpc.ask("steer", message="and this too")
     home.configure("watchdog.silence_seconds = 3")
     daemon.kill()
-    assert "and this too" in model.wait_for(2).texts
+    assert "and this too" in kept_texts(model.wait_for(2))
 
 
 def test_a_wait_that_the_daemons_end_cuts_short_is_no_success(pi, model, home):

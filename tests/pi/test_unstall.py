@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.harness.home import finish
+from tests.harness.shapes import kept_texts
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 
 DONE = say("Done. All tests pass.")
@@ -21,7 +22,7 @@ def test_sure_stalls_are_nudged_with_the_judge_down_and_the_plan_stands(pi, mode
     assert result.stderr.count("heeler: nudged") == 3
     assert (home.project / "ran").exists()
     assert model.judged == []
-    assert model.requests[2].texts[-2].startswith("continue\n")
+    assert model.requests[2].texts[-1].startswith("continue\n")
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,7 @@ def test_pi_unstalls_files_apply_and_are_read_again_at_each_decision(pi, model, 
     model.judge(verdict("stalled"))
     result = pi.print()
     assert model.judged[0].texts[0] == "MY OWN PROMPT"
-    assert model.requests[1].texts[-2] == "继续"
+    assert kept_texts(model.requests[1])[-1] == "继续"
     assert result.stderr.count("pi-unstall.json (maxConsecutive)") == 1
 
 
@@ -230,7 +231,7 @@ def test_the_unstall_command_reports_toggles_judges_and_sends(pi, model, home):
     assert "Usage" in rpc.command("/unstall sideways")
     assert len(model.requests) == 1
     rpc.command("/unstall send")
-    assert "continue" in model.wait_for(2).texts
+    assert "continue" in kept_texts(model.wait_for(2))
 
 
 def test_a_question_followed_by_bookkeeping_and_an_empty_reply_gets_no_nudge(pi, model, home):

@@ -47,6 +47,24 @@ export function ending(ctx) {
   };
 }
 
+/** The model's replies, less those that failed and those that pi took back to ask again: the model
+ * can't see these, and so says it all anew. `ends` marks one that nothing has followed.
+ * @param {Context} ctx */
+export function replies(ctx) {
+  const entries = ctx.sessionManager.getBranch();
+  const hidden = new Set(
+    entries.map((entry) => entry.type === "context_edit" && !entry.replacement && entry.targetId),
+  );
+  const shown = entries.filter((entry) => messageOf(entry).length && !hidden.has(entry.id));
+  return shown.flatMap((entry) => {
+    const [message] = messageOf(entry);
+    if (message.role !== "assistant" || ["error", "aborted"].includes(message.stopReason)) return [];
+    return [
+      { id: entry.id, text: textOf(message), reason: message.stopReason, ends: entry === shown.at(-1) },
+    ];
+  });
+}
+
 /** @param {{content?: any}} message @returns {string} */
 export function textOf({ content }) {
   if (!Array.isArray(content)) return String(content ?? "");

@@ -1,6 +1,8 @@
 // The pi extension. It only decides whether this copy of the adapter is the one that runs.
 import { checkIn } from "../javascript/attachment.mjs";
 import { shared } from "../javascript/shared.mjs";
+import { describe } from "../javascript/text.mjs";
+import { notice } from "./screen.mjs";
 import { supervise } from "./supervised.mjs";
 
 /** Shared with any other copy, as when heeler is installed and also started by `heeler run`.
@@ -18,14 +20,26 @@ export default function heeler(pi) {
     const id = ctx.sessionManager.getSessionId();
     if (sessions.supervised.has(id)) return;
     sessions.supervised.add(id);
-    const starting = supervise(pi, ctx, sessions.reloading.get(id));
+    const starting = supervise(pi, ctx, sessions.reloading.get(id)).catch((error) => giveUp(pi, ctx, error));
     sessions.reloading.delete(id);
     pi.on("session_shutdown", async ({ reason }) => {
-      const { memory, close } = await starting;
+      const running = await starting;
       sessions.supervised.delete(id);
-      if (reason === "reload") sessions.reloading.set(id, memory);
-      await close(reason !== "reload");
+      if (running && reason === "reload") sessions.reloading.set(id, running.memory);
+      await running?.close(reason !== "reload");
     });
     await starting;
   });
+}
+
+/** pi only logs an error in a handler, and would go on to run tools that nobody has approved.
+ * @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi
+ * @param {import("@earendil-works/pi-coding-agent").ExtensionContext} ctx @param {unknown} error */
+function giveUp(pi, ctx, error) {
+  const problem = `can't supervise this pi, which may be too old (${describe(error)})`;
+  if (process.env.HEELER_APPROVAL === "ask") {
+    pi.on("tool_call", () => ({ block: true, reason: `No plan can be approved: heeler ${problem}.` }));
+  }
+  notice(ctx, problem, "warning");
+  return undefined;
 }

@@ -5,30 +5,26 @@ import os
 import re
 import shutil
 import subprocess
-import sys
-from itertools import pairwise
 from pathlib import Path
 
 from supervisor.config.file import read_text
 from supervisor.config.layers import Layer
 from supervisor.hosts import bundle, json_file
 from supervisor.hosts.changes import Changes
-from supervisor.hosts.host import Fault, Host, Launch, before_separator
+from supervisor.hosts.host import Fault, Host, Launch
+from supervisor.hosts.pi import command_line, exclusions, settings
 from supervisor.hosts.pi import replace as old_extensions
-from supervisor.hosts.pi import settings
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 from supervisor.wire.messages import AgentFile
 
 OLDEST_NODE = (22, 19)
 ENTRY = "pi/heeler.mjs"
-# pi takes these as subcommands only in first place, and they start no session.
-SUBCOMMANDS = {"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"}
 
 
 class Pi(Host):
     name = "pi"
-    series = (Series("@earendil-works/pi-coding-agent", oldest="1.10.0", newest="1.10.0"),)
+    series = (Series("@earendil-works/pi-coding-agent", oldest="0.87.0", newest="1.10.0"),)
 
     def executable(self) -> str:
         path = super().executable()
@@ -38,10 +34,21 @@ class Pi(Host):
         return path
 
     def launch(self, arguments: list[str]) -> Launch:
-        if arguments[:1] and arguments[0] in SUBCOMMANDS:
+        if command_line.is_subcommand(arguments):
             return Launch([self.executable(), *arguments], headless=False, session=False)
+        # pi exits if it can't load this, so no tool can run without the adapter.
         command = [self.executable(), "--extension", str(bundle.HOSTS / ENTRY), *arguments]
-        return Launch(command, headless=_is_headless(arguments))
+        session = command_line.starts_session(arguments)
+        return Launch(command, session and command_line.is_headless(arguments), session=session)
+
+    def switched_off(self, arguments: list[str]) -> list[Fault]:
+        # `heeler run` names the adapter on the command line, which no setting or option overrides.
+        if arguments or "HEELER_RUN" in os.environ:
+            return []
+        if entry := exclusions.excluding(_agent_folder(), _adapter_folder() / ENTRY):
+            fix = f'remove "{entry}" from `extensions` in {_agent_folder() / "settings.json"}'
+            return [Fault("pi's settings switch heeler's extension off", fix)]
+        return []
 
     def install(self, *, replace: bool) -> Changes:
         changes, folder = Changes(), _adapter_folder()
@@ -86,15 +93,6 @@ def _agent_folder() -> Path:
 
 def _adapter_folder() -> Path:
     return _agent_folder() / "extensions" / "heeler"
-
-
-def _is_headless(arguments: list[str]) -> bool:
-    flags = before_separator(arguments)
-    mode = dict(pairwise(flags)).get("--mode")
-    if mode == "rpc":
-        return False
-    at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    return mode == "json" or "-p" in flags or "--print" in flags or not at_terminal
 
 
 def _require_node() -> None:

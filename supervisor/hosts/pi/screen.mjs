@@ -22,7 +22,7 @@ export function isHeadless(ctx) {
 
 /** @param {Context} ctx @param {string} text @param {"info" | "warning"} level */
 export function notice(ctx, text, level) {
-  if (isHeadless(ctx)) process.stderr.write(`heeler: ${printable(text).replaceAll("\n", " ")}\n`);
+  if (!ctx.hasUI) process.stderr.write(`heeler: ${printable(text).replaceAll("\n", " ")}\n`);
   else ctx.ui.notify(`heeler: ${printable(text)}`, level);
 }
 
@@ -68,21 +68,21 @@ export class Keyboard {
   #tui;
   #wasInSelector = false;
 
-  /** @param {Context} ctx @param {Session} session */
+  /** @param {Context} ctx @param {() => Session} session */
   constructor(ctx, session) {
     this.#ctx = ctx;
     // Only a widget is handed the TUI, which knows what has the keyboard.
     ctx.ui.setWidget("heeler-focus", (tui) => ((this.#tui = tui), { render: () => [], invalidate() {} }));
     if (this.#tui) ctx.ui.setWidget("heeler-focus", undefined);
     const pressed = (/** @type {string} */ key) => {
-      const { draft, dialog } = session.memory.presence;
+      const { draft, dialog } = session().memory.presence;
       // An Escape may only be closing a dialog or the autocomplete list.
       const closing = dialog || this.inSelector() || this.#focused()?.isShowingAutocomplete?.();
       if (ESCAPE.test(key) && !closing) {
         this.escapedAt = Date.now();
-        if (ctx.isIdle()) void session.escape();
+        if (ctx.isIdle()) void session().escape();
       }
-      if (!draft) session.presence({ draft: true });
+      if (!draft) session().presence({ draft: true });
       clearTimeout(this.#quiet);
       this.#quiet = setTimeout(() => {
         this.#quiet = undefined;
@@ -90,7 +90,7 @@ export class Keyboard {
           const selector = this.inSelector();
           const change = selector === this.#wasInSelector ? {} : { dialog: selector };
           this.#wasInSelector = selector;
-          session.presence({ draft: this.hasDraft(), ...change });
+          session().presence({ draft: this.hasDraft(), ...change });
         });
       }, QUIET_MS).unref();
     };

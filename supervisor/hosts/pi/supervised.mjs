@@ -1,9 +1,10 @@
 // One pi session under heeler: translates pi's events into the protocol's.
 import { Session, newMemory } from "../javascript/session.mjs";
 import { shellQuote } from "../javascript/workspace.mjs";
+import { Answer } from "./answer.mjs";
 import { ending, history, manualSkills, textOf } from "./branch.mjs";
-import { moveCacheMarker } from "./cache.mjs";
 import { registerTodo, registerUnstall } from "./commands.mjs";
+import { Delivery } from "./delivery.mjs";
 import { unstallFiles } from "./files.mjs";
 import { orders, tokens } from "./orders.mjs";
 import { Keyboard, isHeadless, notice, painter } from "./screen.mjs";
@@ -12,8 +13,10 @@ import { registerTools, watchTools } from "./tools.mjs";
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
 
-const CAN =
-  "wake see_escape see_quit tell_origin pass_message see_output call_model abort compact switch_model run_check";
+const CAN = "see_quit tell_origin see_output call_model compact switch_model run_check";
+// These rest on knowing how a run ended, and on starting the next one as it settles.
+const CAN_IF_RECENT = "wake see_escape abort";
+const TOO_OLD = "this pi is too old to report every Escape; upgrade it";
 const OUTPUT_EVERY_MS = 250;
 const LIMIT_HEADER = /retry|rate-?limit|reset/i;
 
@@ -21,6 +24,12 @@ const LIMIT_HEADER = /retry|rate-?limit|reset/i;
 export async function supervise(pi, ctx, memory = newMemory()) {
   const leaves = leftToOthers(pi, ctx);
   const paint = painter(ctx);
+  const delivery = new Delivery(ctx);
+  const answer = new Answer(ctx);
+  // pi tells an extension no version. This came in the same release as the record of a cancelled retry.
+  const recent = "buildSessionProjection" in ctx.sessionManager;
+  if (!recent) notice(ctx, `no nudge will be sent, as ${TOO_OLD}`, "warning");
+  let passes = delivery.canPass;
   /** Submitted text that has not reached the model yet. @type {{text: string, origin: string}[]} */
   const inputs = [];
   /** @type {import("../javascript/session.mjs").Skill[]} */
@@ -38,54 +47,77 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     sending = { text, origin };
     pi.sendUserMessage(text, origin === "human" ? { deliverAs: "steer" } : undefined);
   };
-  /** @type {Session} */
-  const session = new Session(
-    {
-      id,
-      about: {
-        name: "pi",
-        cwd: ctx.cwd,
-        can: [...CAN.split(" "), ...(ctx.hasUI ? ["ask"] : [])],
-        headless: isHeadless(ctx),
-        resume: file && `cd ${shellQuote(ctx.cwd)} && heeler run pi --session ${shellQuote(id)}`,
-        leaves,
-      },
-      now: () => ({ busy: !ctx.isIdle() && !memory.stop, model: model() }),
-      files: unstallFiles,
-      obstacle: () => {
-        if (memory.presence.dialog || keyboard.inSelector()) return "dialog";
-        // After heeler's abort, only a new run takes up what was queued.
-        if (!ctx.isIdle() || (ctx.hasPendingMessages() && !run.interrupted)) return "stale";
-        return keyboard.hasDraft() ? "draft" : "";
-      },
-      send,
-      show: () => paint(session),
-      notice: (text, level) => notice(ctx, text, level),
-      handlers: {
-        ...orders(pi, ctx),
-        abort: () => {
-          if (ctx.isIdle()) return { problem: "stale" };
-          run.interrupted = true;
-          run.unqueued = keyboard.takeBack(() => ctx.abort());
+  /** @returns {Session} */
+  const connect = () =>
+    new Session(
+      {
+        id,
+        about: {
+          name: "pi",
+          cwd: ctx.cwd,
+          can: [CAN, recent && CAN_IF_RECENT, passes && "pass_message", ctx.hasUI && "ask"].flatMap(
+            (words) => (words ? words.split(" ") : []),
+          ),
+          headless: isHeadless(ctx),
+          resume: file && `cd ${shellQuote(ctx.cwd)} && heeler run pi --session ${shellQuote(id)}`,
+          leaves,
+        },
+        now: () => ({ busy: !ctx.isIdle() && !memory.stop, model: model() }),
+        files: unstallFiles,
+        obstacle: () => {
+          if (memory.presence.dialog || keyboard.inSelector()) return "dialog";
+          // After heeler's abort, only a new run takes up what was queued.
+          if (!ctx.isIdle() || (ctx.hasPendingMessages() && !run.interrupted)) return "stale";
+          return keyboard.hasDraft() ? "draft" : "";
+        },
+        send,
+        show: () => paint(session),
+        notice: (text, level) => notice(ctx, text, level),
+        handlers: {
+          ...orders(pi, ctx),
+          abort: () => {
+            if (ctx.isIdle()) return { problem: "stale" };
+            run.interrupted = true;
+            run.unqueued = keyboard.takeBack(() => ctx.abort());
+          },
         },
       },
-    },
-    Object.assign(memory, { history: history(ctx), presence: { draft: false, dialog: false } }),
-  );
-  const keyboard = new Keyboard(ctx, session);
-  const tools = watchTools(pi, session);
+      memory,
+    );
+  Object.assign(memory, { history: history(ctx), presence: { draft: false, dialog: false } });
+  let session = connect();
+  const current = () => session;
+  // What an agent can do is declared as it attaches, so a model on another API means attaching again.
+  const followModel = async () => {
+    if (passes === delivery.canPass) return;
+    passes = delivery.canPass;
+    await session.passing();
+    await session.close({ leaving: false });
+    // The checkpoints so far were never stored, so the history may not say how the list stands.
+    if (!passes && memory.history.checklist?.todos.length) memory.history.plan_hidden = true;
+    session = connect();
+    await session.open();
+  };
+  const keyboard = new Keyboard(ctx, current);
+  const tools = watchTools(pi, current, delivery);
   if (!leaves.includes("orientation")) {
-    registerTools(pi, session, () => catalog);
-    registerTodo(pi, session);
+    registerTools(pi, current, () => catalog);
+    registerTodo(pi, current);
   }
-  if (!leaves.includes("unstall")) registerUnstall(pi, session);
+  if (!leaves.includes("unstall")) registerUnstall(pi, current);
 
   /** @param {string} text @param {string | undefined} origin */
-  const prompt = (text, origin = "agent") => {
+  const prompt = async (text, origin = "agent") => {
     // The daemon is told what the human typed, not the whole skill before it.
     const typed = text.replace(/^<skill name="[^]*<\/skill>\s*/, "") || text;
     const can_plan = pi.getActiveTools().includes("plan");
-    return session.prompt({
+    await followModel();
+    if (origin === "human") {
+      answer.superseded();
+      // The reply to the human's prompt says all that a waiting checkpoint would.
+      delivery.dropStored();
+    }
+    const added = await session.prompt({
       origin,
       text: typed,
       model: model(),
@@ -93,6 +125,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
       can_plan,
       skills: manualSkills(text),
     });
+    delivery.store(added);
   };
 
   pi.on("input", ({ text, source }) => {
@@ -110,53 +143,42 @@ export async function supervise(pi, ctx, memory = newMemory()) {
       hidden: skill.disableModelInvocation,
     }));
     guided = contextFiles.length > 0 || catalog.some((skill) => !skill.hidden);
-    const typed = event.messageType === "user";
+    const typed = event.messageType !== "custom";
     run = { ...newRun(), announced: typed };
-    const content = await (typed ? prompt(event.prompt, inputs.splice(0).at(-1)?.origin) : prompt(""));
-    return content ? { message: { customType: "heeler", content, display: false } } : undefined;
+    await (typed ? prompt(event.prompt, inputs.splice(0).at(-1)?.origin) : prompt(""));
+  });
+
+  pi.on("turn_start", async (_event, { signal }) => {
+    run.signal = signal;
+    await followModel();
   });
 
   pi.on("message_end", async ({ message }) => {
     if (message.role === "assistant") {
       const ok = message.stopReason !== "error" && message.stopReason !== "aborted";
       session.tell("turn", { ok, tokens: tokens(message) });
+      if (ok) delivery.answered();
     }
     if (message.role !== "user") return;
-    if (run.announced) {
-      run.announced = false;
-      return;
+    if (!run.announced) {
+      // Text queued during a run has no before_agent_start; this is where it reaches the model.
+      const text = textOf(message);
+      const index = inputs.findIndex((queued) => queued.text === text);
+      await prompt(text, inputs.splice(Math.max(0, index), 1)[0]?.origin);
     }
-    // Text queued during a run has no before_agent_start; this is where it reaches the model.
-    const text = textOf(message);
-    const [input] = inputs.splice(
-      Math.max(
-        0,
-        inputs.findIndex((queued) => queued.text === text),
-      ),
-      1,
-    );
-    const added = await prompt(text, input?.origin);
-    if (!added || typeof message.content === "string") return;
-    return { message: { ...message, content: [...message.content, { type: "text", text: added }] } };
+    run.announced = false;
+    const content = delivery.storeIn(message.content);
+    return content ? { message: { ...message, content } } : undefined;
   });
 
-  // In `context`, another extension's edit to the system prompt would break the cached prefix.
-  pi.on("context_with_system", async ({ messages }) => {
+  // This fires for each request of the conversation, retries too, and not for a summary or the judge.
+  pi.on("context", async () => {
     run.headers = {};
-    run.passing = await session.passing();
+    delivery.pass(await session.passing());
     session.tell("output");
-    if (!run.passing) return;
-    return {
-      messages: [
-        ...messages,
-        { role: "user", content: [{ type: "text", text: run.passing }], timestamp: Date.now() },
-      ],
-    };
   });
 
-  pi.on("before_provider_request", ({ payload }) => {
-    if (run.passing) moveCacheMarker(payload, run.passing);
-  });
+  pi.on("before_provider_request", ({ payload }) => delivery.addTo(payload));
 
   pi.on("after_provider_response", ({ status, headers }) => {
     run.outputAt = Date.now();
@@ -182,10 +204,13 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     // pi reports no abort when a retry is cancelled. It hides the failed reply before the backoff,
     // as it does after an overflow; but there it compacts, or goes straight on to settle.
     const retryCancelled = stop.reason === "error" && hidden && run.slept && !run.compacted;
-    if (aborted || stop.reason === "aborted" || retryCancelled || run.compactionCancelled) {
+    // An older pi doesn't say `aborted`, and ends a run with an error if Escape comes during a tool.
+    const cancelled = aborted ?? run.signal?.aborted;
+    if (cancelled || stop.reason === "aborted" || retryCancelled || run.compactionCancelled) {
       stop.reason = run.interrupted && !escaped ? "interrupted" : "aborted";
     }
     inputs.length = 0;
+    answer.settled();
     if (run.unqueued && stop.reason === "interrupted") return send(run.unqueued, "human");
     if (run.unqueued) ctx.ui.setEditorText(run.unqueued);
     const open = isHeadless(ctx);
@@ -196,6 +221,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
       model: model(),
       open,
       queued: ctx.hasPendingMessages(),
+      blind: recent ? "" : TOO_OLD,
     });
     // Anywhere else, waiting here would hide the human's next prompt.
     if (open) await told;
@@ -216,10 +242,13 @@ export async function supervise(pi, ctx, memory = newMemory()) {
       ...history(ctx),
       checklist: memory.history.checklist,
     });
-    if (content) pi.sendMessage({ customType: "heeler", content, display: false }, { triggerTurn: false });
+    delivery.store(content);
     setImmediate(() => session.presence({ dialog: false }));
   });
-  pi.on("session_tree", async () => void (await session.history("branched", history(ctx))));
+  pi.on("session_tree", async () => {
+    delivery.dropStored();
+    delivery.store(await session.history("branched", history(ctx)));
+  });
   pi.on("ui_prompt_start", () => session.presence({ dialog: true }));
   pi.on("ui_prompt_end", () => session.presence({ dialog: false }));
 
@@ -239,7 +268,8 @@ function newRun() {
     startedAt: Date.now(),
     // before_agent_start has already reported the next user message.
     announced: false,
-    passing: "",
+    /** @type {AbortSignal | undefined} */
+    signal: undefined,
     headers: {},
     outputAt: 0,
     // heeler asked for the abort.

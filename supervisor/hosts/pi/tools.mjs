@@ -19,7 +19,7 @@ const STAND_INS = {
   task_todo: { action: "update" },
 };
 
-/** @param {Pi} pi @param {Session} session @param {() => Skill[]} catalog */
+/** @param {Pi} pi @param {() => Session} session @param {() => Skill[]} catalog */
 export function registerTools(pi, session, catalog) {
   for (const name of /** @type {const} */ (["plan", "task_todo"])) {
     pi.registerTool({
@@ -32,7 +32,7 @@ export function registerTools(pi, session, catalog) {
       exposure: "model-only",
       prepareArguments: (given) => ({ given, ...STAND_INS[name] }),
       execute: async (_id, /** @type {any} */ { given }, signal) => {
-        const reply = await session.use(name, given, catalog(), signal);
+        const reply = await session().use(name, given, catalog(), signal);
         if (reply.refused) throw new Error(reply.text);
         const details = reply.checklist ? { ...reply.checklist, loadedSkills: reply.skills ?? [] } : {};
         return { content: [{ type: "text", text: reply.text }], details };
@@ -42,8 +42,8 @@ export function registerTools(pi, session, catalog) {
 }
 
 /** Puts every call to the gate, and reports how it ended.
- * @param {Pi} pi @param {Session} session */
-export function watchTools(pi, session) {
+ * @param {Pi} pi @param {() => Session} session @param {import("./delivery.mjs").Delivery} delivery */
+export function watchTools(pi, session, delivery) {
   /** The arguments of each call that has neither run nor been blocked by heeler.
    * @type {Map<string, unknown>} */
   const unaccounted = new Map();
@@ -53,7 +53,7 @@ export function watchTools(pi, session) {
   pi.on("tool_execution_start", ({ toolCallId, args }) => void unaccounted.set(toolCallId, args));
 
   pi.on("tool_call", async ({ toolCallId, toolName, input }, { signal }) => {
-    const reason = await session.gate(callOf(toolName, input), signal);
+    const reason = await session().gate(callOf(toolName, input), signal);
     if (reason) unaccounted.delete(toolCallId);
     return reason ? { block: true, reason } : undefined;
   });
@@ -63,14 +63,13 @@ export function watchTools(pi, session) {
     const call = callOf(event.toolName, event.input);
     if (refusal.seen && call.kind !== "plan" && call.kind !== "todo") refusal.standing = false;
     // A script's inner calls never reach the model, so nothing can be appended to them.
-    if (event.parentToolCallId && session.view?.stored) return;
+    if (event.parentToolCallId && session().view?.stored) return;
     const result = { call, ok: !event.isError, digest: digest(JSON.stringify(event.content)) };
-    const text = await session.result(result);
-    if (!text) return;
-    return {
-      content: [...event.content, { type: "text", text }],
-      structuredContent: event.structuredContent,
-    };
+    // What has waited since a compaction is about the old list, or the lack of one.
+    if (call.kind === "plan" && !event.isError) delivery.dropStored();
+    delivery.store(await session().result(result));
+    const content = delivery.storeIn(event.content);
+    return content ? { content, structuredContent: event.structuredContent } : undefined;
   });
 
   pi.on("tool_execution_end", ({ toolCallId, toolName, result }) => {
@@ -78,7 +77,7 @@ export function watchTools(pi, session) {
     if (!unaccounted.delete(toolCallId)) return;
     const text = textOf(result);
     if (!PI_OWN_ERROR.test(text)) refusal = { standing: true, seen: false };
-    session.tell("tool_result", { call: callOf(toolName, input), ok: false, digest: digest(text) });
+    session().tell("tool_result", { call: callOf(toolName, input), ok: false, digest: digest(text) });
   });
 
   pi.on("turn_start", () => void (refusal.seen = true));
