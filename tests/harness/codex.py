@@ -5,7 +5,7 @@ import re
 
 import tomlkit
 
-from supervisor.hosts.codex import host, trust
+from supervisor.hosts.codex import probe, wiring
 from tests.harness import installs
 from tests.harness.driver import Driver
 from tests.harness.home import HEELER
@@ -58,7 +58,7 @@ class Codex(Driver):
         settings = {"updater": {"autoUpdateEnabled": False}, "shutdownGraceSeconds": 1}
         home.write(".codex/app-server-daemon/settings.json", settings)
         if trusting:
-            self._trust(*host.hook_options())
+            self._trust(*wiring.hook_options())
 
     def configure(self, **settings):
         document = tomlkit.parse(self.config.read_text())
@@ -110,7 +110,7 @@ class Codex(Driver):
         """What Codex records when the user chooses "Trust all"."""
         codex = str(installs.agent_folder("codex", self.version) / "codex")
         with self.config.open("a") as config:
-            for hook in trust.our_hooks([codex, *options], self.home.env):
+            for hook in probe.ask([codex, *options], self.home.project, self.home.env).hooks:
                 config.write(f'\n[hooks.state."{hook["key"]}"]\n')
                 config.write(f'trusted_hash = "{hook["currentHash"]}"\n')
 

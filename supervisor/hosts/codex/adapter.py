@@ -10,6 +10,7 @@ import msgspec
 
 from supervisor.client import TOOLS
 from supervisor.client.session import DETACHED
+from supervisor.hosts import receipt
 from supervisor.hosts.codex.conversation import Conversation
 from supervisor.hosts.codex.hook import Hook
 from supervisor.hosts.codex.wiring import HOOK_TOOL
@@ -36,6 +37,7 @@ class Adapter:
             return Result()
         with self._opening:
             if thread not in self._conversations:
+                receipt.check_in()
                 self._conversations[thread] = Conversation(hook, headless=self._headless)
         output = self._conversations[thread].answer(hook)
         return Result(json.dumps(output) if output else "")

@@ -1,21 +1,20 @@
 """Runs Codex with the adapter, or installs the adapter into Codex."""
 
 import os
+import threading
 from typing import Any
 
-import tomlkit
-
-from supervisor.hosts import json_file
+from supervisor.hosts import json_file, receipt
 from supervisor.hosts.changes import Changes
-from supervisor.hosts.codex import adapter, command_line, config_toml, files, trust, wiring
+from supervisor.hosts.codex import adapter, command_line, config_toml, files, switches, wiring
 from supervisor.hosts.hook_tables import Handler, with_hooks
 from supervisor.hosts.host import Fault, Host, Launch, before_separator
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 
 HEADLESS = "--headless"
-# The user may give this; heeler never does.
-BYPASS = "--dangerously-bypass-hook-trust"
+# The words after this are the user's own options, which may switch the hooks off.
+STARTED_WITH = "--started-with"
 
 TRUST_STEP = 'start `{}` in a terminal, and trust heeler\'s hooks when it says "Hooks need review"'
 INSTALLED = (
@@ -29,31 +28,58 @@ INSTALLED = (
 
 class Codex(Host):
     name = "codex"
-    series = (Series("@openai/codex", oldest="0.177.3", newest="0.177.3"),)
+    series = (Series("@openai/codex", oldest="0.164.0", newest="0.177.3"),)
 
     def launch(self, arguments: list[str]) -> Launch:
         codex = self.executable()
         words = before_separator(arguments)
+        supervised = os.environ.get("HEELER") != "off"
+        needs_approval = supervised and os.environ.get("HEELER_APPROVAL") == "ask"
         if not command_line.starts_session(words):
+            if needs_approval and command_line.hosts_sessions(words):
+                raise Problem("plans need your approval, and this command would run without heeler")
             return Launch([codex, *arguments], headless=False, session=False)
         headless = command_line.is_headless(words)
         # Under Codex's shared daemon the adapter would get another terminal's environment.
         command = [codex] if headless or "--no-daemon" in words else [codex, "--no-daemon"]
-        if os.environ.get("HEELER") == "off":
+        if not supervised:
             return Launch([*command, *arguments], headless)
+        # The TUI asks for trust itself, but goes on if it is refused. `exec` doesn't even ask.
+        if headless or needs_approval:
+            self._require_trust(words, needs_approval=needs_approval)
+        started_with = [STARTED_WITH, *command_line.without_prompt(words)]
         # Every variable, so that a check runs as it would in this shell.
-        server = wiring.server(sorted(os.environ), *[HEADLESS] * headless)
-        # `exec` sends its first request at once, and would send it without `plan`. Installed,
-        # this would let a deleted heeler keep Codex from starting.
-        server["required"] = headless
-        command += _override(f"mcp_servers.{wiring.SERVER}", server)
-        if not self.installed():
-            command += hook_options()
-        # The TUI asks for trust itself, but `exec` would skip the hooks without a word.
-        if headless and BYPASS not in words and trust.is_missing(command):
-            step = TRUST_STEP.format("heeler run codex")
+        variables = sorted({*os.environ, receipt.VARIABLE})
+        server = wiring.server(variables, *[HEADLESS] if headless else started_with)
+        # `exec` sends its first request at once, and would send it without `plan`. And while the
+        # server is not up, every hook fails and lets its tool run. Installed, this would let a
+        # deleted heeler keep Codex from starting.
+        server["required"] = headless or needs_approval
+        command += _our_options(server, installed=self.installed())
+        # The server starts only with a session, and the human may be slow to pick one.
+        rehearsal = [] if headless else [server["command"], *server["args"]]
+        return Launch([*command, *arguments], headless, rehearsal=rehearsal)
+
+    def switched_off(self, arguments: list[str]) -> list[Fault]:
+        if arguments or "HEELER_RUN" in os.environ:
+            return self._examine(before_separator(arguments)).faults
+        return switches.examine(self.executable(), [], []).faults
+
+    def _require_trust(self, words: list[str], *, needs_approval: bool) -> None:
+        faults, trusted = self._examine(words)
+        if trusted is False:
+            # With approval on, the usual command would be refused in its turn.
+            step = TRUST_STEP.format(f"heeler run {'--approval none ' * needs_approval}codex")
             raise Problem(f"Codex would skip heeler's hooks. Once, {step}")
-        return Launch([*command, *arguments], headless)
+        if needs_approval and not trusted and not faults:
+            raise Problem(
+                "plans need your approval, and Codex doesn't say if it runs heeler's hooks"
+            )
+
+    def _examine(self, words: list[str]) -> switches.Switches:
+        """As `heeler run` would start Codex."""
+        ours = _our_options(wiring.server(), installed=self.installed())
+        return switches.examine(self.executable(), ours, words)
 
     def install(self, *, replace: bool) -> Changes:
         changes = Changes()
@@ -77,31 +103,29 @@ class Codex(Host):
         return with_hooks(document, {}, wiring.is_our_hook, path) != document
 
     def faults(self) -> list[Fault]:
-        if trust.is_missing([self.executable()]):
+        if switches.examine(self.executable(), [], []).trusted is False:
             return [Fault("Codex doesn't trust heeler's hooks yet", TRUST_STEP.format("codex"))]
         return []
 
     def adapter(self, arguments: list[str]) -> int:
+        if arguments[:1] == [STARTED_WITH]:
+            # In the TUI no hook fires until the first prompt, which may be hours away.
+            threading.Thread(target=self._check_in_if_trusted, args=(arguments[1:],)).start()
         headless = HEADLESS in arguments or command_line.is_headless(command_line.of_parent())
         adapter.serve(headless=headless)
         return 0
+
+    def _check_in_if_trusted(self, words: list[str]) -> None:
+        if self._examine(words).trusted:
+            receipt.check_in()
 
 
 HOST = Codex()
 
 
-def hook_options() -> list[str]:
-    return [
-        word
-        for event, handlers in wiring.hooks().items()
-        for word in _override(f"hooks.{event}", [{"hooks": handlers}])
-    ]
-
-
-def _override(key: str, value: Any) -> list[str]:
-    holder = tomlkit.array()  # whatever is inside an array is written on one line
-    holder.append(value)
-    return ["-c", f"{key}={holder.as_string()[1:-1]}"]
+def _our_options(server: dict[str, Any], *, installed: bool) -> list[str]:
+    hooks = [] if installed else wiring.hook_options()
+    return [*wiring.override(f"mcp_servers.{wiring.SERVER}", server | {"enabled": True}), *hooks]
 
 
 def _set_hooks(changes: Changes, wanted: dict[str, list[Handler]]) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import tomlkit
+
 from supervisor import paths
 from supervisor.config.options import OPTIONS
 from supervisor.hosts.hook_tables import Handler
@@ -65,3 +67,17 @@ def server(variables: Iterable[str] = VARIABLES, *options: str) -> dict[str, Any
         "default_tools_approval_mode": "approve",
         "tool_timeout_sec": FOREVER_SECONDS,
     }
+
+
+def hook_options() -> list[str]:
+    return [
+        word
+        for event, handlers in hooks().items()
+        for word in override(f"hooks.{event}", [{"hooks": handlers}])
+    ]
+
+
+def override(key: str, value: Any) -> list[str]:
+    holder = tomlkit.array()  # whatever is inside an array is written on one line
+    holder.append(value)
+    return ["-c", f"{key}={holder.as_string()[1:-1]}"]
