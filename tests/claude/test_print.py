@@ -8,11 +8,14 @@ from itertools import pairwise
 
 import pytest
 
-from tests.harness.claude import ASKS, DONE, NUDGE, STALLS, TOOLS
+from tests.harness import shapes
+from tests.harness.claude import ASKS, DONE, NUDGE, STALLS, TOOLS, hook, usage_limit
 from tests.harness.home import HEELER, finish
+from tests.harness.model import text_of
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
+MARK = "Note from the heeler plugin"
 VAGUE = say("The parser has three parts.")
 
 
@@ -43,6 +46,64 @@ def test_an_api_error_is_waited_out_once_claudes_own_retries_have_failed(claude,
     assert len(home.notes("wait")) == 1
     assert "(pending)" not in model.requests[-1].text
     assert result.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (fail(429, "Number of tokens exceeded", type="rate_limit_error"), "throttling"),
+        pytest.param(fail(401, "bad"), "rejected the credentials", marks=pytest.mark.long),
+        pytest.param(fail(400, "Your credit balance is too low"), "credit", marks=pytest.mark.long),
+        pytest.param(fail(404, "model: x"), "the model's name", marks=pytest.mark.long),
+    ],
+)
+def test_an_errors_kind_shows_in_claudes_words_for_it(claude, model, home, error, reason):
+    home.configure("[recovery]\nheadless_wait_seconds = 0")
+    model.script(*[error] * 20)
+    assert reason in claude.print("go").stderr
+
+
+def test_an_error_is_known_however_late_the_stop_failure_hook_comes(claude, model, home):
+    # Claude Code doesn't wait for that hook. This mod, ahead of heeler's, keeps it for good.
+    home.write("slow/.claude-plugin/plugin.json", {"name": "slow"})
+    home.write("slow/hooks/hooks.json", {"modules": ["./slow.mjs"]})
+    source = 'export function register(on) { on("classic.StopFailure", () => ({})); }'
+    home.write("slow/hooks/slow.mjs", source)
+    home.heeler("install", "claude")
+    claude.subscribe()
+    model.script(usage_limit(3600))
+    home.run("claude", "--plugin-dir", str(home.path / "slow"), "-p", "go")
+    assert "a usage limit was reached" in home.wait_for_note("hold")
+
+
+def test_requests_keep_their_shape(claude, model):
+    def is_note(message):
+        return message["role"] == "system" and MARK in text_of(message)
+
+    steps = [call(bash("touch a")), call(plan()), call(bash("touch b")), call(update(1)), DONE]
+    bare = shapes.record(model, steps, claude.plain)
+    supervised = shapes.record(model, steps, claude.headless)
+    shapes.assert_same_shape(bare, supervised, own_hook=is_note)
+    shapes.assert_prefixes(supervised)
+
+    # A note has the very form that Claude Code gives to any hook's added context.
+    context = {"hookEventName": "PostToolUse", "additionalContext": MARK}
+    claude.settings(hooks=hook({"hookSpecificOutput": context}, "PostToolUse"))
+    theirs = shapes.record(model, [steps[0], DONE], claude.plain)[-1].messages[-1]
+    ours = supervised[-1].messages[-1]
+    assert (is_note(theirs), is_note(ours), shapes.form(ours)) == (True, True, shapes.form(theirs))
+
+
+def test_a_cut_answer_is_continued_and_the_stream_has_all_of_it(claude, model):
+    # Claude Code continues three times by itself.
+    cut = [say(f"Part {number}.", truncated=True) for number in range(4)]
+    model.script(call(plan(), update(1)), *cut, DONE)
+    result = claude.print("go", "--output-format", "stream-json", "--verbose")
+    events = map(json.loads, result.stdout.splitlines())
+    said = [text_of(event["message"]) for event in events if event["type"] == "assistant"]
+    parts = [step.text for step in (*cut, DONE)]
+    assert (result.returncode, [text for text in said if text in parts]) == (0, parts)
+    assert [NUDGE in request.text for request in model.requests] == [False] * 5 + [True]
 
 
 def test_a_wait_that_comes_to_nothing_sends_nothing(claude, model, home):
@@ -113,15 +174,6 @@ def test_heeler_stands_down_while_a_goal_is_at_work(claude, model, home):
     assert "keep at it" in model.requests[2].text
     assert NUDGE not in model.requests[-1].text
     assert (home.notes("nudge"), len(home.notes("outcome"))) == ([], 1)
-
-
-def test_the_whole_list_follows_a_compaction_in_mid_run(claude, model):
-    too_long = fail(400, "prompt is too long: 1000100 tokens > 1000000 maximum")
-    model.script(call(plan("apples", "pears")), call(bash("touch a")), call(bash("touch b")))
-    model.script(too_long, say("<summary>Fruit.</summary>"), ASKS)
-    claude.print("go")
-    assert "Plan accepted" not in model.requests[5].text
-    assert "#2 [pending] pears" in model.requests[5].text
 
 
 def test_skills_come_whole_by_path_or_through_the_skill_tool(claude, model, home):

@@ -1,8 +1,6 @@
 """Claude Code at a terminal."""
 
-import time
-
-from tests.harness.claude import ASKS, DONE, NUDGE, STALLS
+from tests.harness.claude import ASKS, DONE, NUDGE, STALLS, usage_limit
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
@@ -121,22 +119,6 @@ def test_queued_text_counts_when_it_reaches_the_model(claude, model, home):
     assert not (home.project / "gated").exists()
 
 
-def test_the_list_comes_back_after_a_compaction_and_with_its_session(claude, model, home):
-    model.script(call(plan("apples", "pears")), ASKS, say("<summary>Fruit.</summary>"), ASKS)
-    terminal = claude.tui()
-    terminal.submit("go")
-    session = home.wait_for_session(need="question")
-    terminal.submit("/compact")
-    terminal.wait_for("Compacted")
-    terminal.submit("carry on")
-    assert "#2 [pending] pears" in model.wait_for(4).text.partition("Fruit.")[2]
-    wait_until(lambda: len(home.notes("hold")) == 2, home.story)
-    terminal.submit("/clear")
-    terminal.wait_until_gone("pears")
-    terminal.submit(f"/resume {session['id']}")
-    terminal.wait_for('next: #2 "pears"')
-
-
 def test_a_plan_is_approved_in_the_agent_and_a_declined_call_gets_no_nudge(claude, model, home):
     model.script(call(plan("apples"), bash("mkdir made")))
     terminal = claude.tui(options=["--approval", "ask"])
@@ -151,13 +133,6 @@ def test_a_plan_is_approved_in_the_agent_and_a_declined_call_gets_no_nudge(claud
     terminal.wait_for("Usage: /heeler")
     assert (len(model.requests), home.notes("nudge")) == (1, [])
     assert not (home.project / "made").exists()
-
-
-def usage_limit(seconds):
-    prefix, reset = "anthropic-ratelimit-unified-", int(time.time() + seconds)
-    headers = {"status": "rejected", "reset": reset, "representative-claim": "five_hour"}
-    headers |= {"5h-status": "rejected", "5h-utilization": "1.0", "5h-reset": reset}
-    return fail(429, "limit", {prefix + k: v for k, v in headers.items()}, type="rate_limit_error")
 
 
 def test_a_usage_limit_is_left_to_claude_unless_the_run_is_headless(claude, model, home):

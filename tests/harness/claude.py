@@ -1,9 +1,16 @@
 """The real Claude Code in a throwaway home, talking to the scripted model."""
 
+import json
+import shlex
+import shutil
+import time
+
+import pytest
+
 from tests.harness import installs
 from tests.harness.driver import Driver
 from tests.harness.home import HEELER, finish
-from tests.harness.steps import say
+from tests.harness.steps import fail, say
 
 DONE = say("Done. All tests pass.")
 ASKS = say("Shall I drop the old tables?")
@@ -11,11 +18,25 @@ STALLS = say('<tool_call>\n{"name": "bash", "arguments": {"command": "ls"}}\n</t
 NUDGE = "This message is automatic"
 
 KEY = "dummy"
+YEAR_2100_MS = 4_102_444_800_000
 TOOLS = {
     "bash": "Bash",
     "plan": "mcp__heeler__plan",
     "task_todo": "mcp__heeler__task_todo",
 }
+
+
+def hook(output, event="Stop"):
+    """A `hooks` table with one command that prints `output`."""
+    command = f"echo {shlex.quote(json.dumps(output))}"
+    return {event: [{"hooks": [{"type": "command", "command": command}]}]}
+
+
+def usage_limit(seconds):
+    prefix, reset = "anthropic-ratelimit-unified-", int(time.time() + seconds)
+    headers = {"status": "rejected", "reset": reset, "representative-claim": "five_hour"}
+    headers |= {"5h-status": "rejected", "5h-utilization": "1.0", "5h-reset": reset}
+    return fail(429, "limit", {prefix + k: v for k, v in headers.items()}, type="rate_limit_error")
 
 
 class Claude(Driver):
@@ -77,7 +98,26 @@ class Claude(Driver):
         terminal.submit(text)
         terminal.wait_for("queued message")
 
-    def subscribe(self):
-        """Usage limits only apply to a subscription."""
+    def manage(self, **settings):
+        """Returns the words that run a command under managed settings, which nothing else sees."""
+        self.home.write("etc/claude-code/managed-settings.json", settings)
+        overlay = f"mount -t overlay overlay -o lowerdir={self.home.path}/etc:/etc /etc"
+        prefix = [
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            f'{overlay} && exec "$@"',
+            "-",
+        ]
+        if not shutil.which("unshare") or self.home.run(*prefix, "true").returncode:
+            pytest.skip("there is no private mount namespace here")
+        return prefix
+
+    def subscribe(self, plan="max"):
+        """Usage limits only apply to a subscription. Team and Enterprise bring the guard."""
         del self.home.env["ANTHROPIC_API_KEY"]
-        self.home.env["CLAUDE_CODE_OAUTH_TOKEN"] = KEY
+        sign_in = {"accessToken": KEY, "refreshToken": KEY, "expiresAt": YEAR_2100_MS}
+        sign_in |= {"scopes": ["user:inference", "user:profile"], "subscriptionType": plan}
+        self.home.write(".claude/.credentials.json", {"claudeAiOauth": sign_in})

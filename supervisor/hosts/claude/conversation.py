@@ -18,7 +18,7 @@ from actors.unstall.judge import Completion
 from supervisor.client import Agent, Can, Model, Prompted, Session
 from supervisor.client.session import MAX_TEXT_CHARS
 from supervisor.client.workspace import reopening
-from supervisor.hosts.claude import discovery, messages
+from supervisor.hosts.claude import command_line, discovery, messages
 from supervisor.hosts.claude.orders import Orders
 from supervisor.plain import plain
 from supervisor.wire.messages import Approve, Complete
@@ -44,7 +44,7 @@ class Conversation:
         self._view = View()
         self._epoch = 0
         self._overdue: threading.Timer | None = None
-        headless = not (opened.interactive or discovery.has_client(discovery.parent_arguments()))
+        headless = not (opened.interactive or command_line.has_client(discovery.parent_arguments()))
         can = CAN | {Can.ASK} if opened.interactive else CAN
         resume = reopening(opened.cwd, "claude", "--resume", opened.id)
         self._session = Session(
@@ -116,6 +116,7 @@ class Conversation:
             refused=stop.refused,
             queued=stop.queued,
             background=stop.background,
+            blind=stop.blind,
             handled_by="usage-limit resume" if stop.resumes else planned,
         )
         if stop.resumes and self._overdue:

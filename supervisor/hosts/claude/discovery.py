@@ -4,8 +4,10 @@ import contextlib
 import os
 import subprocess
 from collections.abc import Iterable
-from itertools import pairwise, takewhile
 from pathlib import Path
+
+import msgspec
+from msgspec import Struct
 
 from actors.events import Skill
 from supervisor.hosts.skill_folders import find_skills
@@ -35,15 +37,25 @@ def is_guided(cwd: Path) -> bool:
     return any(map(os.path.exists, files)) or any(not skill.hidden for skill in skills(cwd))
 
 
-def flags(arguments: Iterable[str]) -> list[str]:
-    return list(takewhile(lambda word: word != "--", arguments))
+class _Project(Struct, rename="camel"):
+    has_trust_dialog_accepted: bool = False
 
 
-def has_client(arguments: Iterable[str]) -> bool:
-    """A program feeds it prompts, as an editor or the SDK does, so no stop may be held open."""
-    words = flags(arguments)
-    pair = ("--input-format", "stream-json")
-    return "=".join(pair) in words or pair in pairwise(words)
+class _State(Struct):
+    """Of Claude Code's state file, only this is decoded."""
+
+    projects: dict[str, _Project] = {}
+
+
+def is_trusted(cwd: Path) -> bool:
+    """Whether the user is known to have trusted this folder, or the repository that it is in."""
+    file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"
+    try:
+        projects = msgspec.json.decode(file.read_bytes(), type=_State).projects
+    except (OSError, msgspec.DecodeError):
+        return False
+    root = next((f for f in (cwd, *cwd.parents) if (f / ".git").exists()), cwd)
+    return any(projects.get(str(f), _Project()).has_trust_dialog_accepted for f in (cwd, root))
 
 
 def parent_arguments() -> list[str]:

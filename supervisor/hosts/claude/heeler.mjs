@@ -1,7 +1,8 @@
 // The mod: Claude Code's events go to the adapter's process, and its orders come back.
 // A mod has no Node, and Claude Code skips a hook that throws, so a failure lets things through.
+import { watchHooks } from "./hooks.mjs";
 import { watchHuman } from "./human.mjs";
-import { append, follow, mod } from "./mod.mjs";
+import { follow, mod } from "./mod.mjs";
 import { takeOrders } from "./orders.mjs";
 import { Pipe } from "./pipe.mjs";
 import { watchPrompts } from "./prompts.mjs";
@@ -11,15 +12,17 @@ import { watchTurns } from "./turns.mjs";
 /** @param {import("./mod.mjs").On} on */
 export function register(on) {
   on("session.start", async ($, e, next) => {
-    if ((await $.env.get("HEELER")) !== "off") await start($, e.isInteractive);
+    await $.env.set("HEELER_CLAUDE_RELAY", undefined); // any that is set is another Claude Code's
+    if ((await $.env.get("HEELER")) === "off") return next(e);
+    mod.needsApproval = (await $.env.get("HEELER_APPROVAL")) === "ask";
+    await start($, on, e.isInteractive);
     return next(e);
   });
 
-  on("classic.SessionStart", async ($, e, next) => {
-    if (e.agent_id) return next(e);
-    await follow($, e.session_id); // on /resume, `$.session.id()` is still the old one
-    if (e.source === "compact") await append($, await mod.pipe?.ask("compacted"));
-    return next(e);
+  on("session.load", async ($, e, next) => {
+    const loaded = await next(e);
+    if (loaded.id) await follow($, loaded.id);
+    return loaded;
   });
 
   on("session.end", async (_, e, next) => {
@@ -35,8 +38,8 @@ export function register(on) {
   watchHuman(on);
 }
 
-/** @param {import("./mod.mjs").Engine} $ @param {boolean} interactive */
-async function start($, interactive) {
+/** @param {import("./mod.mjs").Engine} $ @param {import("./mod.mjs").On} on @param {boolean} interactive */
+async function start($, on, interactive) {
   const command = (await $.fs.read(`${$.plugin.root}/command.txt`)).trimEnd();
   const child = await $.process.open({ argv: [command, "adapter", "claude"] }).catch(() => null);
   if (!child) return; // heeler has been deleted
@@ -55,14 +58,16 @@ async function start($, interactive) {
     },
     () => $.ui.status("detached"),
   );
-  const needsApproval = (await $.env.get("HEELER_APPROVAL")) === "ask";
-  Object.assign(mod, { pipe, token, interactive, needsApproval });
-  for (const tool of await pipe.tools(() => $.process.read({ token }))) {
+  const tools = await pipe.tools(() => $.process.read({ token }));
+  if (await $.env.get("HEELER_REHEARSAL")) return; // the process has checked in, which is all it is for
+  Object.assign(mod, { pipe, token, interactive });
+  for (const tool of tools) {
     // Claude Code refuses a tool that the user's rules deny. The gate then stays open.
     await $.tool.register({ ...tool, isDeferred: false }).catch(() => {});
   }
   await follow($, await $.session.id());
   void takeOrders($);
+  await watchHooks($, on);
   const description = "Show heeler's list, or: skip, clear, approve, reject, on, off, pause, resume";
   await $.command.register({ name: "heeler", description, immediate: true });
 }

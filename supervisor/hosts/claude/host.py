@@ -7,8 +7,8 @@ from supervisor import paths
 from supervisor.client.text import digest
 from supervisor.hosts import bundle, json_file
 from supervisor.hosts.changes import Changes
-from supervisor.hosts.claude import discovery
-from supervisor.hosts.host import Host, Launch
+from supervisor.hosts.claude import command_line, discovery, relay, switches
+from supervisor.hosts.host import Fault, Host, Launch
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 from supervisor.version import VERSION
@@ -17,12 +17,6 @@ ENTRY = "claude/heeler.mjs"
 MANIFEST = ".claude-plugin/plugin.json"
 # heeler's manifests, and the types that Claude Code writes beside them.
 PLUGIN_FILES = ("hooks/hooks.json", ".claude-plugin/**/*", "tsconfig.json")
-# They start no session here, and after an option some would be taken for a prompt.
-SUBCOMMANDS = {
-    *("accept-program", "agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import"),
-    *("install", "kill", "logs", "mcp", "plugin", "plugins", "purge", "respawn", "rm"),
-    *("setup-token", "stop", "ultrareview", "update", "upgrade"),
-}
 REMARKS = (
     "Every new `claude` is supervised. No settings file was changed.",
     "Each task now starts with a plan, and other tools are blocked until there is one.",
@@ -35,20 +29,34 @@ REMARKS = (
 
 class Claude(Host):
     name = "claude"
-    series = (Series("@anthropic-ai/claude-code", oldest="2.1.358", newest="2.1.358"),)
+    series = (Series("@anthropic-ai/claude-code", oldest="2.1.337", newest="2.1.358"),)
 
     def launch(self, arguments: list[str]) -> Launch:
         executable = self.executable()
-        if arguments[:1] and arguments[0] in SUBCOMMANDS:
-            return Launch([executable, *arguments], headless=False, session=False)
+        if not command_line.starts_session(arguments):
+            # Where tools could run unapproved, `heeler run` must get to `switched_off` and refuse.
+            risky = command_line.elsewhere(arguments) and switches.needs_approval()
+            return Launch([executable, *arguments], headless=False, session=bool(risky))
         # Claude Code writes into a plugin's folder, so it gets a copy. One for each installation,
         # since changing the copy would reload it in running sessions.
         folder = paths.state_folder() / "claude" / digest(paths.executable() + VERSION) / "heeler"
         _plugin(folder).apply()
         # This takes the place of an installed plugin with the same name.
-        command = [executable, "--plugin-dir", str(folder), *arguments]
-        printing = {"-p", "--print"} & {*discovery.flags(arguments)} or not sys.stdout.isatty()
-        return Launch(command, headless=bool(printing) and not discovery.has_client(arguments))
+        start = [executable, "--plugin-dir", str(folder)]
+        printing = command_line.has(arguments, "-p", "--print") or not sys.stdout.isatty()
+        trusted = printing or discovery.is_trusted(Path.cwd())
+        return Launch(
+            [*start, *arguments],
+            headless=printing and not command_line.has_client(arguments),
+            rehearsal=[*start, *command_line.rehearsal(arguments, trusted=trusted)],
+        )
+
+    def switched_off(self, arguments: list[str]) -> list[Fault]:
+        faults = [*switches.against_any(arguments)]
+        return faults if self.installed() else [*faults, *switches.against_run(arguments)]
+
+    def faults(self) -> list[Fault]:
+        return [*switches.against_installed()]
 
     def install(self, *, replace: bool) -> Changes:
         folder = _plugin_folder()
@@ -68,6 +76,9 @@ class Claude(Host):
         return (_plugin_folder() / ENTRY).exists()
 
     def adapter(self, arguments: list[str]) -> int:
+        if arguments == [relay.ARGUMENT]:
+            relay.forward()
+            return 0
         from supervisor.hosts.claude.server import serve
 
         serve()
@@ -85,7 +96,8 @@ def _plugin_folder() -> Path:
 def _plugin(folder: Path) -> Changes:
     changes = Changes()
     bundle.add(changes, Claude.name, folder)
-    json_file.write(changes, folder / "hooks/hooks.json", {"modules": [f"../{ENTRY}"]})
+    hooks = {"modules": [f"../{ENTRY}"], "hooks": relay.hooks()}
+    json_file.write(changes, folder / "hooks/hooks.json", hooks)
     about = "Makes Claude plan, keeps it on the plan, and restarts it when it stalls"
     manifest = {"name": "heeler", "version": VERSION, "description": about}
     json_file.write(changes, folder / MANIFEST, manifest)

@@ -63,6 +63,8 @@ class Stop(Struct, frozen=True):
     queued: bool = False
     background: bool = False
     planning: bool = False
+    # What the mod couldn't see at this stop, in a sentence.
+    blind: str = ""
     # When the subscription's exhausted window resets, and whether Claude Code will go on then.
     resets_at: float | None = None
     resumes: bool = False
@@ -72,6 +74,10 @@ class Slash(Struct, frozen=True):
     """What follows /heeler."""
 
     line: str = ""
+
+
+class Relay(Struct, frozen=True):
+    """Answered with the socket through which the plugin's ordinary hooks reach the mod."""
 
 
 class Poll(Struct, frozen=True):

@@ -4,7 +4,7 @@ import { Run } from "./run.mjs";
 /** Claude Code writes its types beside a mod as it loads it, and publishes no package of them.
  * @typedef {any} Engine
  * @typedef {($: Engine, e: any, next: any) => any} Hook
- * @typedef {(event: string, matcherOrHook: object | Hook, hook?: Hook) => void} On */
+ * @typedef {(event: string, matcherOrHook: object | Hook, hook?: Hook) => {catch: (hook: Hook) => void}} On */
 
 export const OWN_TOOLS = "mcp__heeler__";
 
@@ -14,6 +14,10 @@ export const mod = {
   /** Claude Code's handle on the adapter's process. */
   token: "",
   interactive: false,
+  /** An organisation's guard keeps the settings hooks' events from this mod. */
+  guarded: false,
+  /** /goal has been used, which adds a Stop hook that no settings list. */
+  hasGoal: false,
   sessionId: "",
   run: new Run(),
   /** Counts what makes a nudge stale: a prompt, a new turn, Escape, the end of the conversation. */
@@ -24,7 +28,7 @@ export const mod = {
   replies: [],
   /** The answer to a print run's stop, which `submitLater` waits for. @type {Promise<any> | undefined} */
   later: undefined,
-  /** Plans need the human's yes, so no tool may run if the adapter's process dies. */
+  /** Plans need the human's yes, so no tool may run without the adapter's process. */
   needsApproval: false,
 };
 

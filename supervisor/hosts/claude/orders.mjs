@@ -1,4 +1,5 @@
 // Carries out what the adapter's process asks for.
+import { relayed } from "./hooks.mjs";
 import { mod, tokens } from "./mod.mjs";
 import { submit } from "./prompts.mjs";
 
@@ -28,6 +29,10 @@ async function obey($, order) {
       return $.turn.abort({ turnId: mod.run.turn });
     case "complete":
       return mod.pipe?.call("answer", { order: order.order, ...(await complete($, order)) });
+    case "hook": {
+      const text = await relayed($, order.input).catch(() => "");
+      return mod.pipe?.call("answer", { order: order.order, text });
+    }
     case "cancel":
       return completions.get(order.order)?.abort();
   }

@@ -15,6 +15,7 @@ export function watchPrompts(on) {
     }
     mod.epoch++;
     await follow($, await $.session.id());
+    mod.hasGoal ||= e.command?.name === "goal";
     const origin = originOf(e.origin);
     if (origin === "human") mod.pipe?.tell("input");
     // Anything still listed when a prompt starts a turn was taken back by the human.
@@ -28,7 +29,7 @@ export function watchPrompts(on) {
   });
 
   // A queued prompt counts when it reaches the model.
-  on("session.append", { door: ["prompt", "delivery", "attachment"] }, async ($, e, next) => {
+  on("session.append", { door: ["prompt", "delivery"] }, async ($, e, next) => {
     const stored = await next(e);
     if (e.agentId) return stored;
     for (const prompt of mod.queued.filter((one) => carries(e, one))) {

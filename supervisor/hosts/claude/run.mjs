@@ -2,6 +2,11 @@
 
 const MAX_TAIL = { messages: 40, chars: 6000 };
 const MAX_TEXT_CHARS = 16_000;
+// Only a 429 is worded like this. Other errors have their status straight after "API Error:".
+const REJECTED = /(?<=^API Error: )Request rejected \((\d+)\)/;
+const HALT = "hook stopped continuation";
+const NO_STOP_HOOK = "heeler's Stop hook didn't run, so it can't see a halt, plan mode or background work";
+const UNKNOWN_ENDING = "something followed Claude's answer, and heeler can't tell whether a hook halted it";
 
 export class Run {
   /** Why the model's last response ended. @type {string | null} */
@@ -15,35 +20,55 @@ export class Run {
   interrupted = false;
   /** The stop has been reported already, from the Stop hook. */
   reported = false;
-  /** The input of the Stop or StopFailure hook. @type {any} */
-  ending = {};
+  /** The input of the Stop hook, if that has run since the last response. @type {any} */
+  ending = undefined;
+  /** The conversation goes on past the model's last response. */
+  followed = false;
 
   /** @param {string} turn Its id while it is going. */
   constructor(turn = "") {
     this.turn = turn;
   }
 
+  /** A hook of the user's that halts Claude is their word that it must not go on.
+   * @param {{role: string, content: unknown}} [last] The last message, as the model would get it. */
+  endsWith(last) {
+    this.followed = last?.role !== "assistant";
+    if (!this.followed || !JSON.stringify(last ?? "").includes(HALT)) return;
+    this.reported &&= this.refused;
+    this.refused = true;
+  }
+
   /** @param {string} reason `turn.complete`'s. @param {string} text @param {any[]} messages */
   stop(reason, text, messages) {
-    const { ending } = this;
+    const { ending = {} } = this;
     const failed = reason === "error" || reason === "refusal";
-    const error = [ending.last_assistant_message, ending.error_details].filter(Boolean).join("\n");
+    // Claude Code leaves an error as the last message. Its StopFailure hook may come too late.
+    const last = messages.at(-1);
+    const error = last?.role === "assistant" ? last.text.replace(REJECTED, "$1") : "";
     return {
       reason: this.#reason(reason),
       text: failed ? "" : text.slice(-MAX_TEXT_CHARS),
-      error: failed ? `${ending.error ?? reason}: ${error}`.slice(0, MAX_TEXT_CHARS) : "",
+      error: failed ? (error || reason).slice(0, MAX_TEXT_CHARS) : "",
       tail: messages.flatMap(lines).slice(-MAX_TAIL.messages),
       refused: this.refused,
       background: Boolean(ending.background_tasks?.length || ending.session_crons?.length),
       planning: ending.permission_mode === "plan",
+      blind: reason === "answer" && !this.escaped ? this.#blind(text) : "",
     };
+  }
+
+  /** @param {string} text */
+  #blind(text) {
+    if (!this.ending) return NO_STOP_HOOK;
+    return text && this.followed ? UNKNOWN_ENDING : "";
   }
 
   /** @param {string} reason */
   #reason(reason) {
     if (this.escaped) return "aborted";
     if (reason === "aborted") return this.interrupted ? "interrupted" : "aborted";
-    if (this.ending.error === "max_output_tokens" || this.stopReason === "max_tokens") return "length";
+    if (this.stopReason === "max_tokens") return "length";
     return reason === "answer" ? "stop" : "error";
   }
 }

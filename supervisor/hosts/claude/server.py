@@ -1,6 +1,7 @@
 """The process that the mod starts: an MCP server whose calls are the agent's events."""
 
 import threading
+from typing import Any
 
 import msgspec
 
@@ -9,6 +10,7 @@ from supervisor.hosts import mcp, receipt
 from supervisor.hosts.claude import messages
 from supervisor.hosts.claude.conversation import Conversation
 from supervisor.hosts.claude.orders import Orders
+from supervisor.hosts.claude.relay import Relay
 
 # By their names in lower case. The last four go to the daemon as they are.
 CALLS = {
@@ -16,7 +18,7 @@ CALLS = {
     for shape in (
         *(messages.Open, messages.Close, messages.Poll, messages.Answer, messages.Slash),
         *(messages.Prompt, messages.Gate, messages.Ran, messages.Use, messages.Compacted),
-        messages.Stop,
+        *(messages.Stop, messages.Relay),
         *(events.Input, events.Escape, events.Presence, events.Turn),
     )
 }
@@ -27,6 +29,7 @@ class Adapter:
         self._orders = Orders()
         self._conversation: Conversation | None = None
         self._switching = threading.Lock()
+        self._relay: Relay | None = None
 
     def handle(self, call: mcp.Call, cancelled: threading.Event) -> mcp.Result:
         if call.name not in CALLS:
@@ -45,12 +48,23 @@ class Adapter:
             if self._conversation:
                 self._conversation.open()
 
+    def close(self) -> None:
+        if self._relay:
+            self._relay.close()
+        self.switch(None)
+
+    def _ask_mod(self, hook: dict[str, Any]) -> str:
+        return self._orders.ask("hook", threading.Event(), input=hook).text
+
     def _answer(self, message: object) -> object:
         match message:
             case messages.Open():
                 self.switch(message)
             case messages.Close():
                 self.switch(None)
+            case messages.Relay():
+                self._relay = self._relay or Relay(self._ask_mod)
+                return self._relay.path
             case messages.Poll():
                 return self._orders.next()
             case messages.Answer():
@@ -67,4 +81,4 @@ def serve() -> None:
     receipt.check_in()
     adapter = Adapter()
     mcp.Server(mcp.LISTED_TOOLS, adapter.handle).serve()
-    adapter.switch(None)
+    adapter.close()

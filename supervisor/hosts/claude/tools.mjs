@@ -12,7 +12,8 @@ export function watchTools(on) {
     const { pipe, run } = mod;
     const { tool: name, tool_use_id, agentId, requestMeta, ...input } = e;
     const own = name.startsWith(OWN_TOOLS) && ["plan", "task_todo"].includes(name.slice(OWN_TOOLS.length));
-    if (!pipe || agentId || next.origin.plugin !== "engine") return own ? { result: NOT_YOURS } : next(e);
+    if (agentId || next.origin.plugin !== "engine") return own ? { result: NOT_YOURS } : next(e);
+    if (!pipe) return ungated($, e, next);
     const tool = own ? name.slice(OWN_TOOLS.length) : name;
     const block = await pipe.ask("gate", { tool, input });
     if (block) return { deny: block };
@@ -23,7 +24,7 @@ export function watchTools(on) {
     const result = String(outcome.text ?? outcome.deny ?? outcome.result).slice(-MAX_RESULT_CHARS);
     await append($, await pipe.ask("ran", { tool, input, result, ok }));
     return outcome;
-  });
+  }).catch(ungated);
 
   on("tool.check", async (_, e, next) => {
     const verdict = await next(e);
@@ -31,11 +32,18 @@ export function watchTools(on) {
     return verdict;
   });
 
-  // It failed, so it was allowed to run.
-  on("classic.PostToolUseFailure", (_, e, next) => {
+  on("tool.run", (_, e, next) => {
     mod.run.unpermitted.delete(e.tool_use_id);
     return next(e);
   });
+}
+
+/** A call that the gate couldn't be asked about runs, unless plans need approval.
+ * @param {Engine} $ @param {object} e @param {any} next */
+async function ungated($, e, next) {
+  if (next.called || !mod.needsApproval) return next(e);
+  const texts = await detachedTexts($).catch(() => ({ locked: "heeler is not connected." }));
+  return { deny: texts.locked };
 }
 
 /** Answered ahead of the permission check, so it needs no approval and works in plan mode.

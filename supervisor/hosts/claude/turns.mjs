@@ -8,6 +8,8 @@ import { Run } from "./run.mjs";
 const TAIL_MESSAGES = 40;
 // An answer that takes longer than this is a wait.
 const PROMPT_ANSWER_MS = 2000;
+// With extra usage, a window can be exhausted while a request fails for another reason.
+const ABOUT_A_LIMIT = /limit|usage/i;
 
 /** @param {import("./mod.mjs").On} on */
 export function watchTurns(on) {
@@ -19,6 +21,8 @@ export function watchTurns(on) {
   });
 
   on("turn.step", async function* (_, e, next) {
+    // Any stop so far was not the end: a Stop hook has continued the run.
+    if (!e.agentId) Object.assign(mod.run, { ending: undefined, reported: false });
     const result = yield* next(e);
     if (e.agentId) return result;
     mod.run.stopReason = result.stopReason;
@@ -26,37 +30,38 @@ export function watchTurns(on) {
     return result;
   });
 
-  // A print run is continued from here, so that it still prints one result.
-  on("classic.Stop", async ($, e, next) => {
-    const theirs = noteHalt(e, await next(e));
-    if (e.agent_id) return theirs;
-    mod.run.ending = e;
-    // /goal is one of these hooks too.
-    const decided = theirs.block || theirs.additionalContext?.length || theirs.preventContinuation;
-    if (mod.interactive || decided) return theirs;
-    const nudge = await stop($, "answer", e.last_assistant_message ?? "");
-    mod.run.reported = !nudge;
-    if (!nudge) return theirs;
-    const more = await prompted($, nudge.text, nudge.origin);
-    return { ...theirs, additionalContext: [nudge.text, more].filter(Boolean) };
-  });
-
-  on("classic.PostToolUse", async (_, e, next) => noteHalt(e, await next(e)));
-  on("classic.PostToolBatch", async (_, e, next) => noteHalt(e, await next(e)));
-  on("classic.StopFailure", (_, e, next) => {
-    if (!e.agent_id) mod.run.ending = e;
-    return next(e);
-  });
-
   // By now Claude Code's own retries, /goal and the user's Stop hooks have all let go.
   on("turn.complete", async ($, e, next) => {
     if (e.agentId) return next(e);
     mod.run.turn = "";
-    const nudge = !mod.run.reported && (await soonOrLater($, stop($, e.reason, e.answer)));
+    const nudge = await soonOrLater($, ended($, e.reason, e.answer));
     const replies = mod.replies.splice(0).join("\n\n");
     if (replies || nudge) await submit($, replies ? { text: replies, origin: "human" } : nudge);
     return next(e);
   });
+}
+
+/** The Stop hook. A print run is continued from here, so that it still prints one result.
+ * Resolves to the texts that continue it.
+ * @param {Engine} $ @param {any} input @param {boolean} contested Another hook may have the last word. */
+export async function stopping($, input, contested) {
+  const { run, epoch } = mod;
+  run.ending = input;
+  if (mod.interactive || contested) return [];
+  const nudge = await stop($, run, epoch, "answer", input.last_assistant_message ?? "");
+  run.reported = !nudge;
+  return nudge ? [nudge.text, await prompted($, nudge.text, nudge.origin)].filter(Boolean) : [];
+}
+
+/** @param {Engine} $ @param {string} reason `turn.complete`'s. @param {string} text */
+async function ended($, reason, text) {
+  const { run, epoch } = mod;
+  if (mod.pipe && reason === "answer" && (mod.guarded || !run.ending)) {
+    // No event shows this halt, but the model is told of it. If that can't be read, it is unknown.
+    const messages = await $.session.messages({ as: "api" }).catch(() => []);
+    run.endsWith(messages.at?.(-1));
+  }
+  return run.reported ? null : stop($, run, epoch, reason, text);
 }
 
 /** @param {Engine} $ @param {Promise<any>} answer */
@@ -68,12 +73,11 @@ async function soonOrLater($, answer) {
 }
 
 /** Resolves to the prompt to go on with, in a print run; anywhere else that comes as an order.
- * @param {Engine} $ @param {string} reason @param {string} text */
-async function stop($, reason, text) {
-  const { pipe, run, epoch } = mod;
-  if (!pipe) return null;
+ * @param {Engine} $ @param {Run} run @param {number} epoch @param {string} reason @param {string} text */
+async function stop($, run, epoch, reason, text) {
+  if (!mod.pipe) return null;
   const found = run.stop(reason, text, await $.session.messages({ last: TAIL_MESSAGES }));
-  const limit = run.ending.error === "rate_limit" ? await usageLimit($) : {};
+  const limit = ABOUT_A_LIMIT.test(found.error) ? await usageLimit($) : {};
   // The next turn may have begun during those calls.
   if (run !== mod.run) return null;
   return hold($, "stop", { ...found, ...limit, epoch, queued: mod.queued.length + mod.replies.length > 0 });
@@ -87,11 +91,4 @@ async function usageLimit($) {
   if (!resets.length) return {};
   const resumes = mod.interactive && (await $.settings.read()).autoContinueAtUsageLimit !== false;
   return { resets_at: Math.max(...resets) / 1000, resumes };
-}
-
-/** A hook of the user's that halts Claude is their word that it must not go on.
- * @param {any} e @param {any} theirs */
-function noteHalt(e, theirs) {
-  if (!e.agent_id && theirs.preventContinuation) mod.run.refused = true;
-  return theirs;
 }
