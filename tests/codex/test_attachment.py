@@ -133,7 +133,7 @@ def test_only_a_command_line_that_starts_a_session_needs_the_adapter(
 
 
 @long
-@pytest.mark.parametrize("version", ["0.157.0", "0.163.0"])
+@pytest.mark.parametrize("version", ["0.157.0", "0.170.0"])
 def test_a_codex_that_is_too_old_is_named_and_trust_is_not_blamed(home, model, version):
     codex = Codex(home, model, version=version, trusting=False)
     doctor = json.loads(home.heeler("doctor", "--json").stdout)

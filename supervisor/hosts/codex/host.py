@@ -28,7 +28,7 @@ INSTALLED = (
 
 class Codex(Host):
     name = "codex"
-    series = (Series("@openai/codex", oldest="0.164.0", newest="0.177.3"),)
+    series = (Series("@openai/codex", oldest="0.171.0", newest="0.177.3"),)
 
     def launch(self, arguments: list[str]) -> Launch:
         codex = self.executable()

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from supervisor.hosts import versions
+
 # A refusal by policy, or for want of anyone to ask, shows only in the text the model gets.
 REFUSAL = re.compile(
     r'CreateProcess \{ message: "Rejected|approval policy is Never'
@@ -15,6 +17,12 @@ REFUSAL = re.compile(
     r"|user (?:rejected|cancelled) MCP tool call|MCP tool call requires approval"
     # By a hook other than heeler's.
     r"|blocked by PreToolUse hook: (?!\S+ did not run: |This call did not run)"
+)
+# Up to this version, a shell that is still running shows only in its tool's output.
+LAST_WITHOUT_SHELLS = (0, 172, 0)
+RUNNING_SHELL = re.compile(
+    r'(?:"wall_time_seconds":[\d.]+,"session_id":|^Process running with session ID )(\d+)',
+    re.MULTILINE,
 )
 
 
@@ -32,6 +40,8 @@ class Turn:
     new_goal: str = ""
     # The shells and subagents that it started, and that are still running.
     background: set[str] = field(default_factory=set)
+    # The end of a shell can be recorded before the output that shows it running.
+    ended: set[str] = field(default_factory=set)
     error: str = ""
 
 
@@ -42,6 +52,7 @@ class Transcript:
         self._reading = threading.Lock()
         self._turn = Turn()
         self.provider = self._goal = ""
+        self._lists_shells = True
 
     @property
     def exists(self) -> bool:
@@ -65,6 +76,8 @@ class Transcript:
         match entry:
             case {"type": "session_meta", "payload": dict(meta)}:
                 self.provider = str(meta.get("model_provider") or "")
+                version = versions.parse(str(meta.get("cli_version")))
+                self._lists_shells = version > LAST_WITHOUT_SHELLS
             case {"type": "event_msg", "payload": dict(event)}:
                 self._read_event(event)
             case {
@@ -72,6 +85,8 @@ class Transcript:
                 "payload": {"output": str(text) | [*_, {"text": str(text)}]},
             }:
                 self._turn.refused |= bool(REFUSAL.search(text))
+                if not self._lists_shells:
+                    self._turn.background |= set(RUNNING_SHELL.findall(text)) - self._turn.ended
             case {"payload": {"state": {"command_sessions": {"sessions": dict(shells)}}}}:
                 for id, shell in shells.items():
                     match shell:
@@ -110,3 +125,4 @@ def _read_item(turn: Turn, item: Any) -> None:
             pass
         case {"agent_thread_id": str(id)} | {"process_id": str(id)}:
             turn.background.discard(id)
+            turn.ended.add(id)

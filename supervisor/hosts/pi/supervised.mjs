@@ -55,9 +55,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
         about: {
           name: "pi",
           cwd: ctx.cwd,
-          can: [CAN, recent && CAN_IF_RECENT, passes && "pass_message", ctx.hasUI && "ask"].flatMap(
-            (words) => (words ? words.split(" ") : []),
-          ),
+          can: capabilities({ recent, passes, asks: ctx.hasUI }),
           headless: isHeadless(ctx),
           resume: file && `cd ${shellQuote(ctx.cwd)} && heeler run pi --session ${shellQuote(id)}`,
           leaves,
@@ -261,6 +259,12 @@ export async function supervise(pi, ctx, memory = newMemory()) {
       return session.close({ leaving });
     },
   };
+}
+
+/** @param {{recent: boolean, passes: boolean, asks: boolean}} has */
+function capabilities({ recent, passes, asks }) {
+  const groups = [CAN, recent && CAN_IF_RECENT, passes && "pass_message", asks && "ask"];
+  return groups.filter(Boolean).join(" ").split(" ");
 }
 
 function newRun() {
