@@ -65,7 +65,7 @@ def test_a_single_hook_that_is_switched_off_is_named(codex, model):
 
 @long
 def test_doctor_names_a_disabled_server_which_heeler_run_overcomes(codex, model, home):
-    home.heeler("install", "codex")
+    assert "Warning" not in home.heeler("install", "codex").stdout
     codex.trust_installed()
     table = "[mcp_servers.heeler]\n"
     codex.config.write_text(codex.config.read_text().replace(table, f"{table}enabled = false\n"))

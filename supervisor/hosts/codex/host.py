@@ -1,6 +1,7 @@
 """Runs Codex with the adapter, or installs the adapter into Codex."""
 
 import os
+import shutil
 import threading
 from typing import Any
 
@@ -63,7 +64,14 @@ class Codex(Host):
     def switched_off(self, arguments: list[str]) -> list[Fault]:
         if arguments or "HEELER_RUN" in os.environ:
             return self._examine(before_separator(arguments)).faults
-        return switches.examine(self.executable(), [], []).faults
+        # `heeler install` asks before it has written anything, and there may be no Codex yet.
+        if (
+            shutil.which(self.name)
+            and self.installed()
+            and config_toml.our_server(files.config_file())
+        ):
+            return switches.examine(self.executable(), [], []).faults
+        return []
 
     def _require_trust(self, words: list[str], *, needs_approval: bool) -> None:
         faults, trusted = self._examine(words)

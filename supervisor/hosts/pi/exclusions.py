@@ -4,13 +4,17 @@ import re
 from pathlib import Path
 
 from supervisor.hosts import json_file
+from supervisor.problem import Problem
 
 WILDCARDS = {"**/": "(?:.*/)?", "/**": "/.*", "**": "[^/]*", "*": "[^/]*", "?": "[^/]"}
 
 
 def excluding(agent_folder: Path, extension: Path) -> str:
     """In pi, `!` excludes by a pattern, `+` takes one path back, and `-` has the last word."""
-    listed = json_file.read(agent_folder / "settings.json").get("extensions")
+    try:
+        listed = json_file.read(agent_folder / "settings.json").get("extensions")
+    except Problem:  # pi goes on without settings that it can't read
+        return ""
     entries = [e for e in listed if isinstance(e, str)] if isinstance(listed, list) else []
     paths = (extension.relative_to(agent_folder).as_posix(), extension.as_posix())
     exact = {entry[0]: entry for entry in entries if entry[1:].removeprefix("./") in paths}
