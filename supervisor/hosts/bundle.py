@@ -33,4 +33,5 @@ def remove(changes: Changes, agent: str, folder: Path, *more: str) -> None:
 
 
 def _code(agent: str) -> tuple[str, ...]:
-    return "javascript/*.mjs", f"{agent}/*.mjs"
+    """An agent with several major versions has a folder for what is special to each."""
+    return "javascript/*.mjs", f"{agent}/*.mjs", f"{agent}/v[0-9]/*.mjs"

@@ -14,13 +14,24 @@ PRINTED_CALL = '<tool_call>\n{"name": "bash", "arguments": {"command": "ls"}}\n<
 NUDGE = "This message is automatic"
 
 
-@pytest.fixture(params=hosts.NAMES)
+# The newest version of each series. Those after an agent's first are for `--long`.
+AGENTS = [
+    *(pytest.param((name, None), id=name) for name in hosts.NAMES),
+    *(
+        pytest.param((name, series.newest), id=f"{name}-{series.newest}", marks=pytest.mark.long)
+        for name in hosts.NAMES
+        for series in hosts.load(name).series[1:]
+    ),
+]
+
+
+@pytest.fixture(params=AGENTS)
 def agent(request, home, model, open_terminal):
-    module = importlib.import_module(f"tests.harness.{request.param}")
-    driver = getattr(module, request.param.capitalize())
+    name, version = request.param
+    driver = getattr(importlib.import_module(f"tests.harness.{name}"), name.capitalize())
     if reason := driver.cannot.get(request.node.originalname.removeprefix("test_")):
         pytest.skip(reason)
-    return driver(home, model, open_terminal)
+    return driver(home, model, open_terminal, version)
 
 
 def made(home):

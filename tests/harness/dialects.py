@@ -22,6 +22,7 @@ def openai(step, model):
     message = {"role": "assistant", "content": step.text} | ({"tool_calls": calls} if calls else {})
     finish = "length" if step.truncated else "tool_calls" if calls else "stop"
     usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+    usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
     head = {"id": f"chat_{next(ids)}", "model": model}
     body = head | {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
     return body, [

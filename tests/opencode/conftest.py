@@ -9,7 +9,7 @@ import pytest
 from supervisor.journal import reader
 from tests.harness.home import HEELER, Home
 from tests.harness.model import Model
-from tests.harness.opencode import Opencode
+from tests.harness.opencode import TWO, Opencode
 from tests.harness.waiting import PATIENCE, wait_until
 
 EXPERIMENTS = {
@@ -61,6 +61,26 @@ class Chat:
 @pytest.fixture
 def opencode(home, model, open_terminal):
     return Opencode(home, model, open_terminal)
+
+
+@pytest.fixture
+def two(home, model, open_terminal):
+    two = Opencode(home, model, open_terminal, TWO)
+    two.settings(**SETTINGS)
+    return two
+
+
+@pytest.fixture
+def service(two, home):
+    """Version 2 with heeler installed, and its background service running."""
+    assert home.heeler("install", "opencode").returncode == 0
+    two.start_service()
+    return two
+
+
+@pytest.fixture(params=[None, pytest.param(TWO, marks=pytest.mark.long)], ids=["one", "two"])
+def either(request, home, model, open_terminal):
+    return Opencode(home, model, open_terminal, request.param)
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ import pytest
 from supervisor.hosts.opencode.host import HOST
 from supervisor.hosts.opencode.tui_settings import PLUGIN
 from supervisor.problem import Problem
+from tests.harness.opencode import ONE, TWO
 
 COMMENTED = '{\n  // my theme\n  "theme": "nord",\n}\n'
 PLAIN = '{\n\t"plugin": [\n\t\t"mine"\n\t]\n}\n'
@@ -17,6 +18,7 @@ PLAIN = '{\n\t"plugin": [\n\t\t"mine"\n\t]\n}\n'
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", {"XDG_CONFIG_HOME": str(tmp_path)})
     monkeypatch.setattr(HOST, "executable", lambda: "opencode")
+    monkeypatch.setattr(HOST, "version", lambda: ONE)
     (tmp_path / "opencode/plugins").mkdir(parents=True)
     return tmp_path / "opencode"
 
@@ -27,6 +29,7 @@ def files(folder):
 
 def write(folder, contents):
     for name, text in contents.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
 
 
@@ -53,7 +56,11 @@ def test_installing_keeps_everything_else_and_uninstalling_undoes_it(folder, bef
 
 @pytest.mark.parametrize(
     "before",
-    [{"tui.jsonc": "{", "tui.json": '{"plugin": 1}'}, {"plugins/heeler.js": "// the user's own"}],
+    [
+        {"tui.jsonc": "{", "tui.json": '{"plugin": 1}'},
+        {"plugins/heeler.js": "// the user's own"},
+        {"plugins/heeler-tui/tui.mjs": "// the user's own"},
+    ],
 )
 def test_files_that_cannot_be_added_to_are_refused_and_kept(folder, before):
     write(folder, before)
@@ -85,3 +92,37 @@ def test_a_run_adds_to_the_users_inline_config_or_says_why_it_cannot(folder):
 )
 def test_only_a_run_of_its_own_is_headless(folder, line, headless):
     assert HOST.launch(line.split()).headless == headless
+
+
+@pytest.mark.parametrize(
+    ("version", "line"),
+    [
+        *((ONE, line) for line in ("--help", "auth login", "models", "run --attach url go")),
+        *((TWO, line) for line in ("-v", "run -h", "service stop", "run go --server url")),
+    ],
+)
+def test_a_command_that_starts_no_session_is_run_as_it_is(folder, monkeypatch, version, line):
+    monkeypatch.setattr(HOST, "version", lambda: version)
+    launch = HOST.launch(line.split())
+    assert (launch.session, launch.environment) == (False, {})
+    assert launch.command[1:] == line.split()
+
+
+@pytest.mark.parametrize(
+    ("line", "wanted"),
+    [
+        ("--prompt models", "--prompt models --standalone"),
+        ("run -- --help", "run --standalone -- --help"),
+        ("run --standalone go", "run --standalone go"),
+        ("serve", "serve"),
+    ],
+)
+def test_version_two_gets_a_server_of_its_own(folder, monkeypatch, line, wanted):
+    monkeypatch.setattr(HOST, "version", lambda: TWO)
+    assert HOST.launch(line.split()).command[1:] == wanted.split()
+
+
+def test_uninstalling_removes_what_version_two_copied_from_the_tui_settings(folder):
+    write(folder, {"cli.json": json.dumps({"plugins": [PLUGIN, "mine"]})})
+    HOST.uninstall().apply()
+    assert json.loads(files(folder)["cli.json"]) == {"plugins": ["mine"]}

@@ -1,7 +1,6 @@
 """Orientation, stalls and recoveries in the real OpenCode, one session for each."""
 
-from itertools import pairwise
-
+from tests.harness import shapes
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
@@ -29,8 +28,7 @@ def test_work_may_share_a_message_with_its_plan_and_history_is_never_rewritten(c
     assert requests[0].text.count("[plan first]") == 1
     assert "The last line." in requests[1].text
     assert "task_todo was refused" in requests[2].text
-    for before, after in pairwise(requests):
-        assert after.messages[: len(before.messages) - 1] == before.messages[:-1]
+    shapes.assert_prefixes(requests)
     schemas = {t["function"]["name"]: t["function"] for t in requests[0].body["tools"]}
     assert schemas["task_todo"]["parameters"]["required"] == ["action"]
     assert "heeler-judge" not in schemas["task"]["description"]

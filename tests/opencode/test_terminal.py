@@ -2,25 +2,43 @@
 
 import json
 
+import pytest
+
+from tests.harness.opencode import ONE, TWO, Opencode
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
 DONE = say("Done. All tests pass.")
 NUDGE = "This message is automatic"
-# OpenCode tries five more times by itself.
+# OpenCode 1 tries five more times by itself.
 QUOTA = [
     *[fail(429, "Rate limit reached", {"retry-after-ms": "1"})] * 5,
     fail(
         429, "The usage limit has been reached", type="usage_limit_reached", resets_in_seconds=5400
     ),
 ]
+LIMIT = fail(429, "You exceeded your quota. Try again in 2 hours.", code="insufficient_quota")
 
 
-def test_a_draft_defers_a_nudge_and_a_prompt_escape_new_or_quit_ends_a_wait(opencode, model, home):
+@pytest.mark.parametrize(
+    ("version", "options"),
+    [
+        (ONE, []),
+        pytest.param(TWO, ["--standalone"], marks=pytest.mark.long),
+        pytest.param(TWO, [], marks=pytest.mark.long),
+    ],
+    ids=["one", "two-private", "two-service"],
+)
+def test_a_draft_defers_a_nudge_and_a_prompt_escape_new_or_quit_ends_a_wait(
+    model, home, open_terminal, version, options
+):
+    opencode = Opencode(home, model, open_terminal, version)
     assert home.heeler("install", "opencode").returncode == 0
-    stall = say("", held=True)
-    model.script(stall, *QUOTA)
-    terminal = opencode.open_terminal("opencode", "--prompt", "first task")
+    if opencode.is_two and not options:
+        opencode.start_service()
+    stall, quota = say("", held=True), [LIMIT] if opencode.is_two else QUOTA
+    model.script(stall, *quota)
+    terminal = open_terminal("opencode", *options, "--prompt", "first task")
     terminal.wait_for("esc interrupt")
     terminal.type("xyz")
     terminal.wait_for("xyz")
@@ -32,10 +50,10 @@ def test_a_draft_defers_a_nudge_and_a_prompt_escape_new_or_quit_ends_a_wait(open
     assert NUDGE in model.requests[1].text
 
     def hit_the_limit(prompt):
-        model.script(*QUOTA)
+        model.script(*quota)
         asked = len(model.requests)
         terminal.submit(prompt)
-        model.wait_for(asked + len(QUOTA))
+        model.wait_for(asked + len(quota))
         home.wait_for_session(state="waiting")
 
     hit_the_limit("second task")

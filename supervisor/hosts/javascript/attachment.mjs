@@ -21,6 +21,11 @@ const thisProcess = shared("process", () => ({
   mayStart: true,
 }));
 
+/** For an agent that replaces its own process, and so goes on with the same run. */
+export function runOptions() {
+  return thisProcess.options;
+}
+
 /** Tells `heeler run` that the adapter's hooks are in place, whether or not there is a daemon. */
 export function checkIn() {
   try {

@@ -3,18 +3,23 @@
 import json
 import os
 import re
-from itertools import pairwise
 from pathlib import Path
+from urllib.parse import quote
 
-from supervisor.hosts import bundle
+from supervisor.hosts import bundle, versions
 from supervisor.hosts.changes import Changes
-from supervisor.hosts.host import Host, Launch, before_separator
-from supervisor.hosts.opencode import tui_settings
+from supervisor.hosts.host import Fault, Host, Launch, before_separator
+from supervisor.hosts.opencode import command_line, tui_settings
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 
-ENTRY = "opencode/heeler.mjs"
-TAKES_VALUE = re.compile(r"-m|-s|--(log-level|model|agent|session|variant|format|dir|title)")
+# Each loader, in OpenCode's `plugins` folder, and the module that it loads. Both versions load the
+# first. Version 2 finds a TUI plugin only in a folder, which version 1 ignores.
+SERVER_LOADER, TUI_LOADER = "heeler.js", "heeler-tui/tui.mjs"
+LOADERS = {SERVER_LOADER: "opencode/heeler.mjs", TUI_LOADER: "opencode/keyboard.mjs"}
+# The entries of version 2's `plugins` list that remove heeler, or every plugin.
+REMOVALS = ('"-heeler"', '"-*"')
+STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
 TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 REMARKS = [
@@ -26,22 +31,56 @@ REMARKS = [
 
 class Opencode(Host):
     name = "opencode"
-    series = (Series("opencode-ai", oldest="1.19.5", newest="1.19.5"),)
+    series = (
+        Series("opencode-ai", oldest="1.19.5", newest="1.19.5"),
+        Series("@opencode/cli", oldest="2.2.5", newest="2.2.5"),
+    )
 
     def launch(self, arguments: list[str]) -> Launch:
-        environment = {INLINE_CONFIG: _inline_config()}
-        if not os.environ.get(TUI_CONFIG):
-            environment[TUI_CONFIG] = str(bundle.HOSTS / "opencode/tui.json")
-        return Launch([self.executable(), *arguments], _is_headless(arguments), environment)
+        executable, major = self.executable(), self._major()
+        line = command_line.read(arguments, major)
+        if not line.session:
+            return Launch([executable, *arguments], headless=False, session=False)
+        if major == 1:
+            environment = {INLINE_CONFIG: _inline_config(bundle.HOSTS / LOADERS[SERVER_LOADER])}
+            if not os.environ.get(TUI_CONFIG):
+                environment[TUI_CONFIG] = str(bundle.HOSTS / "opencode/tui.json")
+            rehearsal = ["debug", "skill"]
+        else:
+            environment = {INLINE_CONFIG: _inline_config(bundle.HOSTS / "opencode")}
+            folder = f"x-opencode-directory:{quote(str(Path(line.folder).absolute()))}"
+            rehearsal = ["api", "--standalone", "--header", folder, "GET", "/api/agent"]
+            # The background service would see neither the plugin nor this run's options.
+            if line.command not in command_line.SERVERS and "--standalone" not in line.flags:
+                end = len(before_separator(arguments))
+                arguments = [*arguments[:end], "--standalone", *arguments[end:]]
+        # A server loads no plugin until a client comes, so its silence proves nothing.
+        due = line.command not in command_line.SERVERS or os.environ.get("HEELER_APPROVAL") == "ask"
+        command = [executable, *arguments]
+        return Launch(command, line.headless, environment, due, [executable, *rehearsal])
+
+    def switched_off(self, arguments: list[str]) -> list[Fault]:
+        if self._major() > 1:
+            return []
+        faults = []
+        if "--pure" in command_line.read(arguments, 1).flags:
+            faults.append(Fault("--pure keeps OpenCode from loading plugins", "Leave it out."))
+        if os.environ.get("OPENCODE_PURE", "").lower() in ("1", "true", "yes", "on", "y"):
+            finding = "OPENCODE_PURE keeps OpenCode from loading plugins"
+            faults.append(Fault(finding, "unset OPENCODE_PURE"))
+        return faults
 
     def install(self, *, replace: bool) -> Changes:
+        """The same files serve both versions, so an upgrade of OpenCode needs no new install."""
         changes, folder = Changes(), _config_folder()
-        if _loader().exists() and not self.installed():
-            raise Problem(f"{_loader()} is not heeler's, so nothing was changed")
         bundle.add(changes, self.name, folder / "heeler")
-        # An import starts from where the loader really is, which a symlink may change.
-        entry = os.path.relpath((folder / "heeler" / ENTRY).resolve(), _loader().resolve().parent)
-        changes.write(_loader(), f"export {{ default }} from {json.dumps('./' + entry)};\n")
+        for name, module in LOADERS.items():
+            loader = _loader(name)
+            if loader.exists() and not _is_ours(name):
+                raise Problem(f"{loader} is not heeler's, so nothing was changed")
+            # An import starts from where the loader really is, which a symlink may change.
+            path = os.path.relpath((folder / "heeler" / module).resolve(), loader.resolve().parent)
+            changes.write(loader, f"export {{ default }} from {json.dumps('./' + path)};\n")
         tui_settings.add(changes, folder)
         changes.remarks += REMARKS
         return changes
@@ -49,14 +88,28 @@ class Opencode(Host):
     def uninstall(self) -> Changes:
         changes, folder = Changes(), _config_folder()
         tui_settings.remove(changes, folder)
-        if self.installed():
-            changes.remove(_loader())
-            changes.remove_if_empty(_loader().parent)
+        for name in filter(_is_ours, reversed(LOADERS)):
+            changes.remove(_loader(name))
+            changes.remove_if_empty(_loader(name).parent)
         bundle.remove(changes, self.name, folder / "heeler")
         return changes
 
     def installed(self) -> bool:
-        return _loader().is_file() and ENTRY.encode() in _loader().read_bytes()
+        return _is_ours(SERVER_LOADER)
+
+    def faults(self) -> list[Fault]:
+        """`heeler run` adds the plugin after any such removal, so these concern only an install."""
+        paths = [_config_folder() / name for name in ("opencode.json", "opencode.jsonc")]
+        return [
+            Fault(f"{found} in {path} switches the plugin off", "Take it out of `plugins`.")
+            for path in paths
+            if path.is_file()
+            for found in STRING_OR_COMMENT.findall(path.read_text(errors="replace"))
+            if found in REMOVALS
+        ]
+
+    def _major(self) -> int:
+        return versions.parse(self.series_of(self.version()).oldest)[0]
 
 
 HOST = Opencode()
@@ -66,11 +119,15 @@ def _config_folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
 
 
-def _loader() -> Path:
-    return _config_folder() / "plugins" / "heeler.js"
+def _loader(name: str) -> Path:
+    return _config_folder() / "plugins" / name
 
 
-def _inline_config() -> str:
+def _is_ours(name: str) -> bool:
+    return _loader(name).is_file() and LOADERS[name].encode() in _loader(name).read_bytes()
+
+
+def _inline_config(plugin: Path) -> str:
     """The user's own, with the plugin added."""
     try:
         config = json.loads(os.environ.get(INLINE_CONFIG) or "{}")
@@ -78,14 +135,5 @@ def _inline_config() -> str:
         raise Problem(f"{INLINE_CONFIG} must be plain JSON for heeler to add to: {error}") from None
     if not isinstance(config, dict) or not isinstance(config.setdefault("plugin", []), list):
         raise Problem(f"{INLINE_CONFIG} must be an object, and its `plugin` a list")
-    config["plugin"].append((bundle.HOSTS / ENTRY).as_uri())
+    config["plugin"].append(plugin.as_uri())
     return json.dumps(config)
-
-
-def _is_headless(arguments: list[str]) -> bool:
-    """With --attach, the session is another process's, and outlives this one."""
-    words = before_separator(arguments)
-    positional = (w for before, w in pairwise(["", *words]) if not TAKES_VALUE.fullmatch(before))
-    command = next((word for word in positional if not word.startswith("-")), "")
-    flags = {word.partition("=")[0] for word in words}
-    return command == "run" and not flags & {"-i", "--interactive", "--mini", "--attach"}

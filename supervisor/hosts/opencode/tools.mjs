@@ -5,29 +5,22 @@ import { digest, toolCall } from "../javascript/text.mjs";
 /** @typedef {import("../javascript/session.mjs").Session} Session */
 /** @typedef {{call: ReturnType<typeof toolCall>, reply?: import("../javascript/session.mjs").Reply}} Running */
 
+/** @typedef {{skills: () => Promise<import("../javascript/session.mjs").Skill[]>, notice: (text: string, level: "info") => void}} Server */
+
 /** @type {Record<string, string | undefined>} */
-const KINDS = { plan: "plan", task_todo: "todo", write: "write", edit: "write", apply_patch: "write" };
-export const HIDDEN = { plan: false, task_todo: false };
+const KINDS = {
+  plan: "plan",
+  task_todo: "todo",
+  write: "write",
+  edit: "write",
+  apply_patch: "write",
+  patch: "write",
+};
 // There is no dialog to say so.
 const APPROVAL = "the plan needs your approval; `heeler inbox` shows it";
-const UNSUPERVISED = "heeler keeps no list for this session. Carry on with the task.";
-
-/** The work is done in `before`, where calls can be kept in order, and the result is put in by
- * `after`, where OpenCode no longer cuts it at 50 KB. */
-export function definitions() {
-  const entries = Object.entries(TOOLS).map(([name, { description, parameters }]) => [
-    name,
-    { description, args: parameters.properties, execute: async () => UNSUPERVISED },
-  ]);
-  return Object.fromEntries(entries);
-}
-
-/** OpenCode makes every argument required.
- * @param {string} name @param {any} definition */
-export function restoreSchema(name, definition) {
-  if (name === "plan" || name === "task_todo")
-    definition.jsonSchema = structuredClone(TOOLS[name].parameters);
-}
+/** The work is done in `before`, where calls can be kept in order, and the result is put in after
+ * the call. So the tools themselves only say this, which stands where no session is supervised. */
+export const UNSUPERVISED = "heeler keeps no list for this session. Carry on with the task.";
 
 export class Tools {
   /** Text for the history, which goes with the next result. */
@@ -41,7 +34,7 @@ export class Tools {
   #queue = Promise.resolve();
   #run = new AbortController();
 
-  /** @param {Session} session @param {import("./server.mjs").Server} server */
+  /** @param {Session} session @param {Server} server */
   constructor(session, server) {
     this.#session = session;
     this.#server = server;
@@ -56,23 +49,23 @@ export class Tools {
     return refusal;
   }
 
-  /** Edits `result` in place. An MCP tool's has `content` instead of `output`.
-   * @param {string} id @param {any} result */
-  async after(id, result) {
-    const running = this.#take(id);
-    if (!running) return;
-    const { call, reply } = running;
-    if (reply) Object.assign(result, { output: reply.text, metadata: { loadedSkills: reply.skills ?? [] } });
-    const output = result.output ?? JSON.stringify(result.content ?? "");
-    const append = await this.#session.result({ call, ok: true, digest: digest(output) });
-    if (!this.#session.view?.stored) return;
-    const text = this.takeUnsaid(append);
-    if (text && result.content) result.content.push({ type: "text", text });
-    else if (text) result.output += `\n\n${text}`;
+  /** The name of the tool that is running under this id.
+   * @param {string} id */
+  running(id) {
+    return this.#running.get(id)?.call.name;
   }
 
-  /** No hook runs for a tool that throws.
-   * @param {string} id @param {string} error */
+  /** Resolves to the result of one of heeler's own tools, and to the text to store after any result.
+   * @param {string} id @param {string} output */
+  async after(id, output) {
+    const running = this.#take(id);
+    if (!running) return {};
+    const { call, reply } = running;
+    const append = await this.#session.result({ call, ok: true, digest: digest(reply?.text ?? output) });
+    return { reply, append: this.#session.view?.stored ? this.takeUnsaid(append) : "" };
+  }
+
+  /** @param {string} id @param {string} error */
   failed(id, error) {
     const running = this.#take(id);
     if (running) void this.#report(running.call, error);

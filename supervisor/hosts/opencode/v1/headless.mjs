@@ -1,7 +1,8 @@
 // `opencode run` stops printing at the first idle and exits. So to deliver a nudge, the process
 // replaces itself with a new `opencode run` on the same session, which keeps its pid and its pipes.
-import { shared } from "../javascript/shared.mjs";
-import { describe } from "../javascript/text.mjs";
+import { runOptions } from "../../javascript/attachment.mjs";
+import { shared } from "../../javascript/shared.mjs";
+import { describe } from "../../javascript/text.mjs";
 
 const HANDOVER = "OPENCODE_HEELER_HANDOVER";
 // What decides how a run prints and answers permissions. The rest made the first prompt.
@@ -10,7 +11,7 @@ const KEPT =
 const TAKES_VALUE = /^(-m|-s|--(log-level|model|agent|session|variant|format|dir|title))$/;
 const KEPT_WITH_VALUE = ["--format", "--log-level"];
 
-/** @typedef {ReturnType<typeof import("../javascript/session.mjs").newMemory>} Memory */
+/** @typedef {ReturnType<typeof import("../../javascript/session.mjs").newMemory>} Memory */
 /** @typedef {{id: string, part: object, memory: Memory}} Handover */
 
 const words = process.argv.slice(2, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
@@ -21,12 +22,12 @@ export const isHeadless =
   command === "run" && !words.some((word) => /^(-i|--interactive|--mini)$/.test(word));
 export const canRestart = typeof process.execve === "function";
 
-/** `environment` is taken before attaching removes the run's options from it.
+/** `environment` is taken before OpenCode adds to it.
  * @type {{handover?: Handover, environment: NodeJS.ProcessEnv}} */
 const start = shared("opencode.start", () => {
   const handover = process.env[HANDOVER];
   delete process.env[HANDOVER];
-  return { handover: handover && JSON.parse(handover), environment: { ...process.env } };
+  return { handover: handover && JSON.parse(handover), environment: { ...process.env, ...runOptions() } };
 });
 
 /** What the previous process left for this session.

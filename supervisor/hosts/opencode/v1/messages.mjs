@@ -34,19 +34,6 @@ export function taggedPart(text, origin) {
   return { type: "text", text, metadata: { heeler: origin } };
 }
 
-/** Text for the model that the human isn't shown. Parts are ordered by id.
- * @param {any} info Of the message. @param {string} after A part's id. @param {string} text */
-export function hiddenPart(info, after, text) {
-  return {
-    id: `${after}h`,
-    messageID: info.id,
-    sessionID: info.sessionID,
-    type: "text",
-    text,
-    synthetic: true,
-  };
-}
-
 /** What the model can still see of heeler's tools.
  * @param {Message[]} messages */
 export function inView(messages) {

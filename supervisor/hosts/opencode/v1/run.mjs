@@ -1,4 +1,5 @@
 // One run, from busy to idle, pieced together from events: the idle event itself says nothing.
+import { Refusal } from "../human.mjs";
 import { errorText, summary, textOf } from "./messages.mjs";
 
 const DENIED = "The user has specified a rule which prevents you";
@@ -12,8 +13,7 @@ export class Run {
   prompted = false;
   /** heeler asked for the abort. */
   interrupted = false;
-  /** A permission was refused, and the model has got no work done since. */
-  refused = false;
+  refusal = new Refusal();
   /** The newest reply. @type {any} */
   reply;
   /** An error that no reply carries, such as an unknown model. @type {any} */
@@ -23,7 +23,6 @@ export class Run {
   /** The newest reply's. @type {Map<string, any>} */
   #parts = new Map();
   #counted = "";
-  #refusedEarlier = false;
 
   /** After an error or an abort, OpenCode says "idle" once too early. A prompt sent then is lost. */
   get windingDown() {
@@ -42,7 +41,7 @@ export class Run {
     if (this.reply && info.id < this.reply.id) return false;
     if (info.id !== this.reply?.id) {
       this.#parts.clear();
-      this.#refusedEarlier = this.refused;
+      this.refusal.replyBegan();
       this.error = undefined;
     }
     // OpenCode goes on changing the object that it published.
@@ -52,19 +51,13 @@ export class Run {
     return true;
   }
 
-  refuse() {
-    this.refused = true;
-    this.#refusedEarlier = false;
-  }
-
   /** @param {any} part */
   wrote(part) {
     if (part.messageID !== this.reply?.id) return;
     this.#parts.set(part.id, part);
     const { state } = part;
-    if (state?.status === "error" && state.error.startsWith(DENIED)) this.refuse();
-    const worked = state?.status === "completed" && !state.metadata?.loadedSkills;
-    if (worked && this.#refusedEarlier) this.refused = false;
+    if (state?.status === "error" && state.error.startsWith(DENIED)) this.refusal.made();
+    if (state?.status === "completed" && !state.metadata?.loadedSkills) this.refusal.worked();
   }
 
   ending() {
@@ -78,7 +71,7 @@ export class Run {
       error: reason === "error" ? errorText(error) : "",
       headers: Object.fromEntries(headers.filter(([name]) => LIMIT_HEADER.test(name))),
       tail: [...this.#history, { info: { role: "assistant" }, parts }].flatMap(summary),
-      refused: this.refused,
+      refused: this.refusal.stands,
     };
   }
 
@@ -88,7 +81,7 @@ export class Run {
     if (error && error.name !== "MessageAbortedError") return "error";
     const finish = this.reply?.finish;
     // Only a refusal or an abort keeps OpenCode from going on after tool calls.
-    const cutShort = ["tool-calls", "unknown"].includes(finish) && !this.refused;
+    const cutShort = ["tool-calls", "unknown"].includes(finish) && !this.refusal.stands;
     if (error || !finish || cutShort) return this.interrupted ? "interrupted" : "aborted";
     return REASONS[finish] ?? "stop";
   }

@@ -1,17 +1,18 @@
 // One OpenCode session under heeler: translates OpenCode's hooks and events into the protocol's.
-import { Session, newMemory } from "../javascript/session.mjs";
-import { shellQuote } from "../javascript/workspace.mjs";
+import { Session, newMemory } from "../../javascript/session.mjs";
+import { shellQuote } from "../../javascript/workspace.mjs";
+import { Human } from "../human.mjs";
+import { Tools } from "../tools.mjs";
+import { pass, replay, store } from "./delivery.mjs";
 import { canRestart, isHeadless, restart, takeHandover } from "./headless.mjs";
 import { complete } from "./judge.mjs";
-import { hiddenPart, inView, originOf, taggedPart, textOf, tokens } from "./messages.mjs";
+import { inView, originOf, taggedPart, textOf, tokens } from "./messages.mjs";
 import { Run } from "./run.mjs";
 import { screen } from "./screen.mjs";
-import { Tools } from "./tools.mjs";
 
 /** @typedef {import("./messages.mjs").Message} Message */
 
-const CAN = ["tell_origin", "pass_message", "call_model", "abort", "switch_model", "run_check"];
-const ABSENT = { draft: false, dialog: false };
+const CAN = ["tell_origin", "call_model", "abort", "switch_model", "run_check"];
 
 export class Supervised {
   #server;
@@ -20,29 +21,30 @@ export class Supervised {
   #run = null;
   /** The newest prompt's message, whose agent and model a nudge keeps. @type {any} */
   #prompt;
+  /** What OpenCode knows of that prompt's model. @type {any} */
+  #details;
   /** Prompts that have not reached the model yet. @type {Message[]} */
   #queued = [];
   /** A prompt has been submitted, and no request has carried it yet. */
   #expecting = true;
   #compacting = false;
-  /** Open permission requests and questions. @type {Set<string>} */
-  #dialogs = new Set();
   /** Background subagents that have yet to report. @type {Set<string>} */
   #jobs = new Set();
-  #keyboard = ABSENT;
   /** A headless stop, which is reported as OpenCode exits. @type {Parameters<Session["stop"]>[0] | null} */
   #lastStop = null;
   /** @type {"no" | "exiting" | "restarting"} */
   #ending = "no";
 
-  /** @param {string} id @param {import("./server.mjs").Server} server @param {Message[]} messages */
-  constructor(id, server, messages) {
+  /** @param {string} id @param {import("./server.mjs").Server} server @param {Message[]} messages
+   * @param {boolean} passes Whether its model can take passing text. */
+  constructor(id, server, messages, passes) {
     this.id = id;
     this.#server = server;
     this.#handover = takeHandover(id);
     const cwd = server.directory;
     // A server doesn't see its clients' keys, or that they have gone.
-    const can = isHeadless ? CAN : [...CAN, "wake", ...(screen.seen ? ["see_escape", "see_quit"] : [])];
+    const later = isHeadless ? [] : ["wake", ...(screen.seen ? ["see_escape", "see_quit"] : [])];
+    const can = [...CAN, ...later, ...(passes ? ["pass_message"] : [])];
     const resume = `cd ${shellQuote(cwd)} && heeler run opencode --session ${shellQuote(id)}`;
     /** @type {Session} */
     this.session = new Session(
@@ -50,10 +52,7 @@ export class Supervised {
         id,
         about: { name: "opencode", cwd, can, headless: isHeadless, resume },
         now: () => ({ busy: this.#busy, model: this.#model }),
-        obstacle: () => {
-          const { draft, dialog } = this.session.memory.presence;
-          return this.#busy ? "stale" : dialog ? "dialog" : draft ? "draft" : "";
-        },
+        obstacle: () => (this.#busy ? "stale" : this.human.obstacle),
         send: (text, origin) => this.#send(text, origin),
         show: () => {},
         notice: (text, level) => server.notice(text, level),
@@ -72,6 +71,8 @@ export class Supervised {
         history: inView(messages),
       }),
     );
+    /** @type {Human} */
+    this.human = new Human(this.session);
     this.tools = new Tools(this.session, server);
   }
 
@@ -92,12 +93,13 @@ export class Supervised {
     else for (const job of this.#jobs) if (textOf(parts).includes(job)) this.#jobs.delete(job);
     if (!this.session.view?.stored) return void this.#queued.push({ info, parts });
     const text = this.tools.takeUnsaid(await this.#announce({ info, parts }));
-    if (text) parts.push(hiddenPart(info, parts.at(-1).id, text));
+    if (text) store(info, parts, text);
   }
 
   /** A request is about to go to the model. Edits `messages` in place.
    * @param {Message[]} messages */
   async request(messages) {
+    replay(messages);
     if (this.#compacting) return void (this.#compacting = false);
     // Leaving plan mode adds a prompt for which no hook runs.
     const prompt = messages.findLast(({ info }) => info.role === "user")?.info;
@@ -106,8 +108,11 @@ export class Supervised {
     await this.#checkHistory(messages);
     await this.#announceQueued(({ info }) => info.id <= prompt.id);
     const passing = await this.session.passing();
-    const info = { ...prompt, id: `${messages.at(-1)?.info.id}h` };
-    if (passing) messages.push({ info, parts: [hiddenPart(info, "prt_", passing)] });
+    if (!passing) return;
+    const { providerID, modelID } = prompt.model;
+    if (this.#details?.providerID !== providerID || this.#details?.id !== modelID)
+      this.#details = await this.#server.requireModel(prompt.model);
+    pass(messages, passing, prompt, this.#details);
   }
 
   /** The next request asks for a summary. */
@@ -130,6 +135,7 @@ export class Supervised {
     if (type !== "message.part.updated") return;
     run.wrote(part);
     const { state } = part;
+    // No hook runs for a tool that throws.
     if (state?.status === "error") this.tools.failed(part.callID, state.error);
     if (state?.status === "completed" && state.metadata?.background) this.#jobs.add(state.metadata.jobId);
   }
@@ -137,18 +143,9 @@ export class Supervised {
   /** A permission request or a question, of this session or of one of its subagents.
    * @param {string} type @param {{id?: string, requestID?: string, reply?: string}} event */
   dialog(type, { id, requestID, reply }) {
-    if (id && type.endsWith(".asked")) this.#dialogs.add(id);
-    else this.#dialogs.delete(requestID ?? "");
-    if (reply === "reject" || type === "question.rejected") this.#run?.refuse();
-    this.typing(this.#keyboard);
-  }
-
-  /** @param {import("./keyboard.mjs").Presence} keyboard */
-  typing(keyboard = ABSENT) {
-    this.#keyboard = keyboard;
-    const presence = { draft: keyboard.draft, dialog: keyboard.dialog || this.#dialogs.size > 0 };
-    const known = this.session.memory.presence;
-    if (presence.draft !== known.draft || presence.dialog !== known.dialog) this.session.presence(presence);
+    if (id && type.endsWith(".asked")) this.human.asked(id);
+    else this.human.answered(requestID ?? "");
+    if (reply === "reject" || type === "question.rejected") this.#run?.refusal.made();
   }
 
   /** During a run it takes two presses, and OpenCode then reports an abort. */
@@ -221,8 +218,7 @@ export class Supervised {
   async #settle(run) {
     this.#run = null;
     this.tools.cancel();
-    this.#dialogs.clear();
-    this.typing(this.#keyboard);
+    this.human.answered();
     if (!run.prompted && !this.#expecting) return;
     const ending = run.ending();
     if (ending.reason === "aborted" || ending.reason === "interrupted") this.#jobs.clear();

@@ -1,11 +1,8 @@
 // What the adapter asks of OpenCode's server, which runs in the same process.
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
-import { printable } from "../javascript/text.mjs";
+import { isAbsolute } from "node:path";
+import { printable } from "../../javascript/text.mjs";
+import { allowsPlan, hasRules } from "../project.mjs";
 import { isHeadless } from "./headless.mjs";
-
-const RULES_FILES = ["AGENTS.md", "CLAUDE.md"];
 
 export class Server {
   #client;
@@ -38,7 +35,7 @@ export class Server {
     return this.call("get", `/session/${id}/message`);
   }
 
-  /** @returns {Promise<import("../javascript/session.mjs").Skill[]>} */
+  /** @returns {Promise<import("../../javascript/session.mjs").Skill[]>} */
   async skills() {
     /** @type {{name: string, location: string, content: string}[]} */
     const skills = await this.call("get", "/skill");
@@ -52,31 +49,26 @@ export class Server {
   async guided() {
     if ((await this.skills()).some(({ path }) => isAbsolute(path))) return true;
     if ((await this.call("get", "/config")).instructions?.length) return true;
-    const config = process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
-    const folders = [join(config, "opencode"), join(homedir(), ".claude")];
-    for (let folder = this.directory; ; folder = dirname(folder)) {
-      folders.push(folder);
-      if (folder === this.#worktree || folder === dirname(folder)) break;
-    }
-    return folders.some((folder) => RULES_FILES.some((name) => existsSync(join(folder, name))));
+    return hasRules(this.directory, this.#worktree);
   }
 
-  /** OpenCode hides a tool if the last permission rule for it denies everything.
-   * @param {any} prompt */
+  /** @param {any} prompt */
   async offersPlan(prompt) {
     /** @type {[any[], any]} */
     const [agents, session] = await Promise.all([this.call("get", "/agent"), this.session(prompt.sessionID)]);
     const agent = agents.find(({ name }) => name === prompt.agent);
-    const rules = [...(agent?.permission ?? []), ...(session.permission ?? [])];
-    const rule = rules.findLast(({ permission }) => wildcard(permission).test("plan"));
-    return prompt.tools?.plan !== false && !(rule?.action === "deny" && rule.pattern === "*");
+    const rules = [...(agent?.permission ?? []), ...(session.permission ?? [])].map(
+      ({ permission, pattern, action }) => ({ action: permission, resource: pattern, effect: action }),
+    );
+    return prompt.tools?.plan !== false && allowsPlan(rules);
   }
 
-  /** @param {{providerID: string, modelID: string}} model */
+  /** @param {{providerID: string, modelID: string}} model @returns {Promise<import("./delivery.mjs").Model>} */
   async requireModel({ providerID, modelID }) {
     /** @type {{providers: any[]}} */
     const { providers } = await this.call("get", "/config/providers");
-    if (providers.some(({ id, models }) => id === providerID && Object.hasOwn(models, modelID))) return;
+    const models = providers.find(({ id }) => id === providerID)?.models ?? {};
+    if (Object.hasOwn(models, modelID)) return models[modelID];
     throw new Error(`OpenCode has no model ${providerID}/${modelID}`);
   }
 
@@ -86,10 +78,4 @@ export class Server {
     if (isHeadless) process.stderr.write(`heeler: ${message.replaceAll("\n", " ")}\n`);
     else this.call("post", "/tui/show-toast", { title: "heeler", message, variant }).catch(() => {});
   }
-}
-
-/** @param {string} pattern */
-function wildcard(pattern) {
-  const escaped = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&");
-  return new RegExp(`^${escaped.replaceAll("*", ".*").replaceAll("?", ".")}$`);
 }

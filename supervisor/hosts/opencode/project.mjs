@@ -1,0 +1,30 @@
+// What OpenCode offers the model in a folder. Both versions find rules and match permissions alike.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+
+const RULES_FILES = ["AGENTS.md", "CLAUDE.md"];
+
+/** @param {string} directory @param {string} root The top of its repository. */
+export function hasRules(directory, root) {
+  const config = process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+  const folders = [join(config, "opencode"), join(homedir(), ".claude")];
+  for (let folder = directory; ; folder = dirname(folder)) {
+    folders.push(folder);
+    if (folder === root || folder === dirname(folder)) break;
+  }
+  return folders.some((folder) => RULES_FILES.some((name) => existsSync(join(folder, name))));
+}
+
+/** OpenCode hides a tool if the last permission rule for it denies everything.
+ * @param {{action: string, resource: string, effect: string}[]} rules */
+export function allowsPlan(rules) {
+  const rule = rules.findLast(({ action }) => wildcard(action).test("plan"));
+  return !(rule?.effect === "deny" && rule.resource === "*");
+}
+
+/** @param {string} pattern */
+function wildcard(pattern) {
+  const escaped = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&");
+  return new RegExp(`^${escaped.replaceAll("*", ".*").replaceAll("?", ".")}$`);
+}

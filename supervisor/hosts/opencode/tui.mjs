@@ -1,0 +1,2 @@
+// See index.mjs.
+export { default } from "./keyboard.mjs";

@@ -1,0 +1,116 @@
+// What the adapter asks of OpenCode's server about one folder.
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { printable } from "../../javascript/text.mjs";
+import { allowsPlan, hasRules } from "../project.mjs";
+import { RPC, report } from "./screens.mjs";
+
+const MAX_ANSWER_CHARS = 16_000;
+// If the events ever stop coming, the agent must still go on.
+const MARK_MS = 2000;
+
+export class Server {
+  #ctx;
+  /** @type {any} */
+  #rpc;
+  /** @type {Map<string, () => void>} */
+  #marks = new Map();
+  /** @type {Map<string, string>} */
+  #packages = new Map();
+
+  /** @param {any} ctx */
+  constructor(ctx) {
+    this.#ctx = ctx;
+    this.sessions = ctx.session;
+    /** @type {string} */
+    this.directory = ctx.location.directory;
+  }
+
+  /** @param {(type: string, data: any) => unknown} observe @param {AbortSignal} signal */
+  async listen(observe, signal) {
+    this.#rpc = await this.#ctx.rpc.register(RPC, { report });
+    const read = async () => {
+      for await (const { type, data } of this.#ctx.event.subscribe({ signal })) {
+        if (type === `rpc.${RPC.id}.mark`) this.#marks.get(data.id)?.();
+        else observe(type, data);
+      }
+    };
+    read().catch(() => {});
+  }
+
+  /** Hooks overtake events. This sends an event of its own and waits for it, by which time every
+   * earlier one has been observed. */
+  async caughtUp() {
+    const id = randomUUID();
+    await new Promise((resolve) => {
+      this.#marks.set(id, () => resolve(undefined));
+      setTimeout(resolve, MARK_MS).unref();
+      this.#rpc.events.emit("mark", { id }).catch(resolve);
+    });
+    this.#marks.delete(id);
+  }
+
+  /** As an event, it reaches the TUI after the failure that it is about, whose toast would hide it.
+   * @param {string} session @param {string} text @param {string} level */
+  notice(session, text, level) {
+    this.#rpc.events.emit("notice", { session, text: printable(text), level }).catch(() => {});
+  }
+
+  /** The model knows a skill by its id. A built-in skill has no file.
+   * @returns {Promise<import("../../javascript/session.mjs").Skill[]>} */
+  async skills() {
+    /** @type {{data: {id: string, path: string, content: string, autoinvoke?: boolean}[]}} */
+    const { data } = await this.#ctx.skill.list();
+    return data.map(({ id: name, path, content, autoinvoke }) => ({
+      name,
+      path,
+      hidden: autoinvoke === false,
+      text: existsSync(path) ? undefined : content,
+    }));
+  }
+
+  /** Whether there is a skill or a rules file. */
+  async guided() {
+    if ((await this.skills()).some(({ text }) => text === undefined)) return true;
+    return hasRules(this.directory, this.#ctx.location.project.directory);
+  }
+
+  /** @param {string} sessionID */
+  async offersPlan(sessionID) {
+    /** @type {[{data: any[]}, any]} */
+    const [{ data }, session] = await Promise.all([this.#ctx.agent.list(), this.sessions.get({ sessionID })]);
+    // The default agent is listed first.
+    const agent = data.find(({ id }) => id === session.agent) ?? data[0];
+    return allowsPlan([...agent.permissions, ...(session.permissions ?? [])]);
+  }
+
+  /** @param {{providerID: string, id: string}} model @returns {Promise<{package?: string}>} */
+  async requireModel({ providerID, id }) {
+    /** @type {{data: any[]}} */
+    const { data } = await this.#ctx.model.list();
+    const found = data.find((model) => model.providerID === providerID && model.id === id);
+    if (!found) throw new Error(`OpenCode has no model ${providerID}/${id}`);
+    return found;
+  }
+
+  /** Every request needs this, and the list of models can be long.
+   * @param {{providerID: string, id: string}} model */
+  async packageOf(model) {
+    const name = `${model.providerID}/${model.id}`;
+    if (!this.#packages.has(name)) {
+      const found = await this.requireModel(model).catch(() => undefined);
+      this.#packages.set(name, found?.package ?? "");
+    }
+    return this.#packages.get(name) ?? "";
+  }
+
+  /** Asks a model a question outside any session. OpenCode takes no system prompt here, and
+   * can't cancel the request.
+   * @param {{providerID: string, id: string}} model
+   * @param {{system: string, text: string}} question */
+  async complete(model, { system, text }) {
+    const generate = this.#ctx.experimental?.generate ?? this.#ctx.generate;
+    const answer = await generate.text({ prompt: `${system}\n\n${text}`, model });
+    return { text: answer.text.slice(-MAX_ANSWER_CHARS) };
+  }
+}
