@@ -7,7 +7,7 @@ import pytest
 from supervisor import hosts
 from tests.harness.claude import ASKS, DONE, NUDGE, STALLS, Claude, hook, usage_limit
 from tests.harness.home import HEELER
-from tests.harness.steps import bash, call, fail, plan, say, update
+from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import PATIENCE, wait_until
 
 LONG = pytest.mark.long
@@ -117,6 +117,23 @@ def test_a_tool_that_was_asked_about_and_then_failed_is_no_refusal(claude, model
     model.script(call(plan(), bash("mkdir made && false")), STALLS, ASKS)
     claude.print("go")
     assert ((home.project / "made").exists(), nudges(model)) == (True, [0, 0, 1])
+
+
+@LONG
+def test_a_limit_on_turns_is_not_nudged_past(claude, model):
+    model.script(call(plan()), call(bash("touch ran")))
+    result = claude.print("go", "--max-turns", "2")
+    assert (result.returncode, nudges(model)) == (10, [0, 0])
+    assert "ended the run after a tool call" in result.stderr
+
+
+@LONG
+def test_structured_output_is_an_answer(claude, model, home):
+    model.script(call(plan(), update(1)), call(("StructuredOutput", {"parts": 3})))
+    model.judge(verdict("finished"))
+    result = claude.print("go", "--json-schema", '{"type":"object"}', options=["--check", "true"])
+    assert (result.returncode, nudges(model)) == (0, [0, 0]), home.story()
+    assert json.loads(result.stdout) == {"parts": 3}
 
 
 def test_the_whole_list_follows_a_compaction_in_mid_run(claude, model):

@@ -6,6 +6,7 @@ const MAX_TEXT_CHARS = 16_000;
 const REJECTED = /(?<=^API Error: )Request rejected \((\d+)\)/;
 const HALT = "hook stopped continuation";
 const NO_STOP_HOOK = "heeler's Stop hook didn't run, so it can't see a halt, plan mode or background work";
+const CUT_SHORT = "Claude Code ended the run after a tool call, and heeler can't see why";
 const UNKNOWN_ENDING = "something followed Claude's answer, and heeler can't tell whether a hook halted it";
 
 export class Run {
@@ -24,6 +25,8 @@ export class Run {
   ending = undefined;
   /** The conversation goes on past the model's last response. */
   followed = false;
+  /** With --json-schema, the answer is the input of a tool call. */
+  output = "";
 
   /** @param {string} turn Its id while it is going. */
   constructor(turn = "") {
@@ -48,7 +51,7 @@ export class Run {
     const error = last?.role === "assistant" ? last.text.replace(REJECTED, "$1") : "";
     return {
       reason: this.#reason(reason),
-      text: failed ? "" : text.slice(-MAX_TEXT_CHARS),
+      text: failed ? "" : (text || this.output).slice(-MAX_TEXT_CHARS),
       error: failed ? (error || reason).slice(0, MAX_TEXT_CHARS) : "",
       tail: messages.flatMap(lines).slice(-MAX_TAIL.messages),
       refused: this.refused,
@@ -60,7 +63,7 @@ export class Run {
 
   /** @param {string} text */
   #blind(text) {
-    if (!this.ending) return NO_STOP_HOOK;
+    if (!this.ending) return this.stopReason === "tool_use" ? CUT_SHORT : NO_STOP_HOOK;
     return text && this.followed ? UNKNOWN_ENDING : "";
   }
 

@@ -21,6 +21,7 @@ export function watchTools(on) {
     const outcome = own ? await use($, tool, input) : await next(e);
     const ok = !outcome.isError && outcome.deny === undefined;
     if (run.unpermitted.delete(tool_use_id) && !ok) run.refused = true;
+    if (ok && name === "StructuredOutput") run.output = JSON.stringify(input);
     const result = String(outcome.text ?? outcome.deny ?? outcome.result).slice(-MAX_RESULT_CHARS);
     await append($, await pipe.ask("ran", { tool, input, result, ok }));
     return outcome;

@@ -47,7 +47,8 @@ export function watchTurns(on) {
 export async function stopping($, input, contested) {
   const { run, epoch } = mod;
   run.ending = input;
-  if (mod.interactive || contested) return [];
+  // Once it has the structured output, Claude Code lets no Stop hook continue the run.
+  if (mod.interactive || contested || run.output) return [];
   const nudge = await stop($, run, epoch, "answer", input.last_assistant_message ?? "");
   run.reported = !nudge;
   return nudge ? [nudge.text, await prompted($, nudge.text, nudge.origin)].filter(Boolean) : [];
