@@ -119,6 +119,7 @@ def test_a_rehearsal_leaves_no_trace(claude, model, home):
     assert len(list(home.path.glob(".claude/projects/*/*.jsonl"))) == 1
 
 
+@LONG
 def test_a_rehearsal_runs_no_hook_of_a_folder_that_is_not_trusted(claude, home):
     state = json.loads((home.path / ".claude.json").read_text())
     home.write(".claude.json", state | {"projects": {}})

@@ -46,6 +46,7 @@ def test_a_print_run_is_gated_and_nudged_within_one_result(claude, model, home, 
     assert list(home.path.glob("heeler-*")) == []
 
 
+@LONG
 def test_overloads_are_recovered_from(claude, model, home):
     overloaded = fail(529, "Overloaded. Please try again in 1s.", type="overloaded_error")
     model.script(call(plan()), overloaded, overloaded, overloaded, call(update(1)), DONE)
@@ -54,6 +55,7 @@ def test_overloads_are_recovered_from(claude, model, home):
     assert ["overloaded" in note for note in home.notes("wait")] == [True] * 3
 
 
+@LONG
 def test_a_usage_limit_has_its_reset_time(claude, model, home):
     home.configure("[recovery]\nreset_margin_seconds = 0")
     limit = usage_limit(1800)
@@ -65,6 +67,7 @@ def test_a_usage_limit_has_its_reset_time(claude, model, home):
     assert -1 <= late < PATIENCE
 
 
+@LONG
 def test_plan_mode_gets_no_nudge(claude, model, home):
     model.script(call(plan()), STALLS)
     claude.print("go", "--permission-mode", "plan")
@@ -215,6 +218,7 @@ def test_in_the_tui_queued_text_counts_when_it_reaches_the_model(claude, model, 
     assert model.wait_for(3).text.count("[plan first]") == 2
 
 
+@LONG
 def test_without_its_stop_hook_heeler_sends_nothing_and_says_so(home, model):
     claude = Claude(home, model)
     claude.subscribe("team")
