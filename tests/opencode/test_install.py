@@ -126,3 +126,10 @@ def test_uninstalling_removes_what_version_two_copied_from_the_tui_settings(fold
     write(folder, {"cli.json": json.dumps({"plugins": [PLUGIN, "mine"]})})
     HOST.uninstall().apply()
     assert json.loads(files(folder)["cli.json"]) == {"plugins": ["mine"]}
+
+
+@pytest.mark.parametrize("line", ["attach url", "run --attach url go", "--server=url"])
+def test_approval_is_not_promised_for_another_servers_session(folder, line):
+    os.environ["HEELER_APPROVAL"] = "ask"
+    with pytest.raises(Problem, match="can't enforce"):
+        HOST.launch(line.split())

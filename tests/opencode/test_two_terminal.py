@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.harness.steps import bash, call, plan, say, verdict
+from tests.harness.steps import bash, call, fail, plan, say, verdict
 from tests.harness.waiting import wait_until
 
 pytestmark = pytest.mark.long
@@ -66,6 +66,35 @@ def test_escape_overrules_the_judge_and_a_rejected_permission_gets_no_nudge(two,
     terminal.press("Escape")
     wait_until(lambda: sum("Escape" in note for note in home.notes("quiet")) == 2, home.story)
     assert (len(model.requests), home.notes("nudge")) == (3, [])
+
+
+def test_an_undo_ends_a_wait(two, model, home):
+    model.script(
+        fail(429, "You exceeded your quota. Try again in 2 hours.", code="insufficient_quota")
+    )
+    terminal = two.tui()
+    terminal.submit("first task")
+    home.wait_for_session(state="waiting")
+    terminal.submit("/undo")
+    assert home.wait_for_session(state="idle")["nudges"] == 0
+
+
+def test_the_gate_and_the_keys_outlast_a_reload_during_a_run(service, model, home):
+    early, stall = call(bash("touch early"), held=True), say("", held=True)
+    model.script(early, stall, ASKS)
+    terminal = open_plain(service)
+    terminal.submit("first task")
+    assert early.arrived.wait(60)
+    loader = home.path / ".config/opencode/plugins/heeler.js"
+    loader.write_text(loader.read_text() + "// edited\n")
+    home.wait_for_session(exited=True)
+    early.release.set()
+    assert stall.arrived.wait(60)
+    terminal.type("xyz")
+    terminal.wait_for("xyz")
+    stall.release.set()
+    home.wait_for_session(need="draft")
+    assert not (home.project / "early").exists()
 
 
 def test_a_tui_with_heeler_off_is_left_alone_by_a_supervised_service(service, model, home):

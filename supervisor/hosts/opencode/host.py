@@ -32,13 +32,16 @@ REMARKS = [
 class Opencode(Host):
     name = "opencode"
     series = (
-        Series("opencode-ai", oldest="1.19.5", newest="1.19.5"),
+        Series("opencode-ai", oldest="1.18.18", newest="1.19.5"),
         Series("@opencode/cli", oldest="2.2.5", newest="2.2.5"),
     )
 
     def launch(self, arguments: list[str]) -> Launch:
         executable, major = self.executable(), self._major()
         line = command_line.read(arguments, major)
+        approval = os.environ.get("HEELER_APPROVAL") == "ask"
+        if line.remote and approval:
+            raise Problem("plans need your approval, which heeler can't enforce in another server")
         if not line.session:
             return Launch([executable, *arguments], headless=False, session=False)
         if major == 1:
@@ -55,7 +58,7 @@ class Opencode(Host):
                 end = len(before_separator(arguments))
                 arguments = [*arguments[:end], "--standalone", *arguments[end:]]
         # A server loads no plugin until a client comes, so its silence proves nothing.
-        due = line.command not in command_line.SERVERS or os.environ.get("HEELER_APPROVAL") == "ask"
+        due = line.command not in command_line.SERVERS or approval
         command = [executable, *arguments]
         return Launch(command, line.headless, environment, due, [executable, *rehearsal])
 
