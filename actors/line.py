@@ -7,11 +7,11 @@ import trio
 from msgspec import Struct
 from msgspec.structs import replace
 
-from actors import checkpoint
-from actors.envelope import Envelope
+from actors.checkpoint import actor as checkpoint
 from actors.gate import actor as gate
-from actors.jobs import Job
-from actors.state import SessionState
+from actors.messages.envelope import Envelope
+from actors.messages.jobs import Job
+from actors.messages.state import SessionState
 from actors.todo import actor as todo
 from actors.unstall import actor as unstall
 

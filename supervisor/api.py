@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from actors.actions import Compact, Hold, Nudge, SwitchModel, Wait
-from actors.effects import Notice
-from actors.finding import Cause, Finding, Verdict
-from actors.unstall.chain import Detector, Evidence, Judge, Recovery, Stall
+from actors.messages.actions import Compact, Hold, Nudge, SwitchModel, Wait
+from actors.messages.chain import Detector, Evidence, Judge, Recovery, Stall
+from actors.messages.effects import Notice
+from actors.messages.finding import Cause, Finding, Verdict
 from actors.unstall.detectors import DETECTORS
 from actors.unstall.recoveries import RECOVERIES
 from supervisor import paths
 from supervisor.daemon import listener, process
-from supervisor.plugins import build_chain
+from supervisor.judges.plugins import build_chain
 
 __all__ = [
     "DETECTORS",

@@ -48,6 +48,10 @@ def socket_file() -> Path:
     return path
 
 
+def lock_file(socket: Path) -> Path:
+    return socket.with_name(f"{socket.name}.lock")
+
+
 def require_own(socket: Path) -> None:
     """Whoever controls the socket or its folder could read prompts and send their own."""
     for path in (socket.parent, socket):

@@ -4,12 +4,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from actors import texts
-from actors.effects import Notice, Reply
-from actors.envelope import Envelope
-from actors.events import Attached, Command, History, Prompt, Snapshot, ToolCall, ToolResult, Turn
 from actors.gate import loops
-from actors.state import Armed, GateState, Grace, Loop, Open
+from actors.messages import texts
+from actors.messages.effects import Notice, Reply
+from actors.messages.envelope import Envelope
+from actors.messages.events import (
+    Attached,
+    Command,
+    History,
+    Prompt,
+    Snapshot,
+    ToolCall,
+    ToolResult,
+    Turn,
+)
+from actors.messages.state import Armed, GateState, Grace, Loop, Open
 
 
 def step(env: Envelope) -> Envelope:

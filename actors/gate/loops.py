@@ -3,9 +3,9 @@
 import re
 import zlib
 
-from actors import texts
-from actors.events import ToolCall
-from actors.state import Loop
+from actors.messages import texts
+from actors.messages.events import ToolCall
+from actors.messages.state import Loop
 
 WARN_AT, REFUSE_AT, STOP_AT = 3, 5, 8
 LONGEST_CYCLE = 4

@@ -5,7 +5,7 @@ A nudge after one could be read as consent, so every doubt is settled in favour 
 
 from msgspec import Struct
 
-from actors.reading import ask_patterns as patterns
+from actors.reading.patterns import asks as patterns
 from actors.reading.sentences import Kind, Sentence, closing_sentences
 
 MAX_ASK_CHARS = 300

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from actors.finding import Cause, Finding, Verdict
-from actors.reading import error_patterns as patterns
+from actors.messages.finding import Cause, Finding, Verdict
 from actors.reading.moments import zone_named
+from actors.reading.patterns import errors as patterns
 from actors.reading.resets import reset_time
 
 # The message comes first; what follows this much is a stack trace or an echo of the request.

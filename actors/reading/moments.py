@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from actors.reading import time_patterns as patterns
+from actors.reading.patterns import times as patterns
 
 # Providers round a reset down and clocks drift, so a time of day that passed this recently
 # means "any moment now" and not tomorrow.

@@ -6,8 +6,8 @@ call, but a stall that is cleared is never looked at again, so suspicion is trie
 
 import re
 
-from actors.finding import Cause, Finding, Verdict
-from actors.reading import prose_patterns as patterns
+from actors.messages.finding import Cause, Finding, Verdict
+from actors.reading.patterns import prose as patterns
 from actors.reading.sentences import MAX_CHARS, Kind, Sentence, closing_sentences, outside_code
 
 # A remark this short may follow an announcement: "This should be quick."

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, tzinfo
 from itertools import islice
 
-from actors.reading import time_patterns as patterns
 from actors.reading.moments import read_moment, read_span
+from actors.reading.patterns import times as patterns
 
 # A time outside these bounds was misread, or is of no use.
 EARLIEST_SECONDS = -86400

@@ -2,7 +2,7 @@
 
 import re
 
-from actors.reading import secret_patterns as patterns
+from actors.reading.patterns import secrets as patterns
 
 MASK = "[secret]"
 

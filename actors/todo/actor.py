@@ -4,14 +4,23 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from actors import texts
-from actors.agent import Can
-from actors.checklist import Checklist
-from actors.effects import Answer, Reply, Store
-from actors.envelope import Envelope
-from actors.events import Attached, Command, History, Leaving, Prompt, Restarted, Stop, ToolUse
-from actors.jobs import AskApproval, Job
-from actors.state import Proposal
+from actors.messages import texts
+from actors.messages.agent import Can
+from actors.messages.checklist import Checklist
+from actors.messages.effects import Answer, Reply, Store
+from actors.messages.envelope import Envelope
+from actors.messages.events import (
+    Attached,
+    Command,
+    History,
+    Leaving,
+    Prompt,
+    Restarted,
+    Stop,
+    ToolUse,
+)
+from actors.messages.jobs import AskApproval, Job
+from actors.messages.state import Proposal
 from actors.todo import edits, render, skills
 from actors.todo.arguments import LoadSkill, Refusal, read_plan, read_task_todo
 

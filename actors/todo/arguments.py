@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from actors.checklist import SkippedRule, Status
+from actors.messages.checklist import SkippedRule, Status
 
 MAX_TODOS = 100
 MAX_RULES = 50

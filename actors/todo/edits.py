@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from actors.checklist import Checklist, Status, Todo
+from actors.messages.checklist import Checklist, Status, Todo
 from actors.todo.arguments import MAX_TODOS, Add, Plan, Refusal, Update
 
 

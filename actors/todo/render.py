@@ -1,6 +1,6 @@
 """The list as text for a model."""
 
-from actors.checklist import Checklist, SkippedRule, Status, Todo
+from actors.messages.checklist import Checklist, SkippedRule, Status, Todo
 
 MAX_BLOCKED_NAMED = 5
 

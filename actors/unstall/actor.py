@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from actors import events as ev
-from actors.actions import Compact, Nudge, SwitchModel
-from actors.effects import Answer, GotThrough, Notice, SetModel
-from actors.envelope import Envelope
-from actors.finding import Cause
-from actors.jobs import AskJudge, Job, RunCheck, Sleep
-from actors.state import (
+from actors.messages import events as ev
+from actors.messages.actions import Compact, Nudge, SwitchModel
+from actors.messages.effects import Answer, GotThrough, Notice, SetModel
+from actors.messages.envelope import Envelope
+from actors.messages.finding import Cause
+from actors.messages.jobs import AskJudge, Job, RunCheck, Sleep
+from actors.messages.state import (
     PENDING,
     Acting,
     Checking,

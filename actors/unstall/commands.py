@@ -1,12 +1,12 @@
 """The human's orders to unstall."""
 
-from actors.actions import Nudge
-from actors.agent import Can
-from actors.effects import Send
-from actors.envelope import Envelope
-from actors.events import Command
-from actors.finding import Verdict
-from actors.state import PENDING, Acting, Holding, Idle, Need, Outcome, Waiting, Working
+from actors.messages.actions import Nudge
+from actors.messages.agent import Can
+from actors.messages.effects import Send
+from actors.messages.envelope import Envelope
+from actors.messages.events import Command
+from actors.messages.finding import Verdict
+from actors.messages.state import PENDING, Acting, Holding, Idle, Need, Outcome, Waiting, Working
 from actors.unstall import guards
 from actors.unstall.decide import decide, start_check
 from actors.unstall.perform import hold, proceed

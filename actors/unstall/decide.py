@@ -2,19 +2,19 @@
 
 from msgspec.structs import replace
 
-from actors import texts
-from actors.actions import Nudge
-from actors.agent import Can
-from actors.checklist import Status
-from actors.envelope import Envelope
-from actors.events import Checked, Judged, Stop
-from actors.finding import Cause, Finding, Verdict
 from actors.gate import actor as gate
 from actors.gate.loops import STOP_AT
+from actors.messages import texts
+from actors.messages.actions import Nudge
+from actors.messages.agent import Can
+from actors.messages.checklist import Status
+from actors.messages.envelope import Envelope
+from actors.messages.events import Checked, Judged, Stop
+from actors.messages.finding import Cause, Finding, Verdict
+from actors.messages.settings import CheckSettings
+from actors.messages.state import Armed, Checking, Holding, Idle, Judging, Need, Outcome, Trouble
 from actors.reading.closing import closing_ask
 from actors.reading.errors import read_error
-from actors.settings import CheckSettings
-from actors.state import Armed, Checking, Holding, Idle, Judging, Need, Outcome, Trouble
 from actors.unstall import guards
 from actors.unstall.detectors import detect
 from actors.unstall.judge import bounded_tail

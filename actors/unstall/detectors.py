@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from actors.finding import Cause, Finding, Verdict
+from actors.messages.chain import Detector, Evidence, name_of
+from actors.messages.finding import Cause, Finding, Verdict
 from actors.reading.errors import read_error
 from actors.reading.prose import read_prose
-from actors.unstall.chain import Detector, Evidence, name_of
 
 
 def stop_reason(evidence: Evidence) -> Finding | None:

@@ -2,13 +2,13 @@
 
 import re
 
-from actors.actions import Action, SwitchModel, Wait
-from actors.agent import Can
-from actors.clock import clock_time
-from actors.envelope import Envelope
-from actors.events import Stop
-from actors.finding import Cause
-from actors.state import Holding, Need
+from actors.messages.actions import Action, SwitchModel, Wait
+from actors.messages.agent import Can
+from actors.messages.clock import clock_time
+from actors.messages.envelope import Envelope
+from actors.messages.events import Stop
+from actors.messages.finding import Cause
+from actors.messages.state import Holding, Need
 
 # Waiting these out is the provider's doing, so it counts against the wait budget and nothing else.
 WAITED_OUT = (Cause.TRANSIENT, Cause.QUOTA)

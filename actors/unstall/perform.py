@@ -3,16 +3,16 @@
 import msgspec
 from msgspec.structs import replace
 
-from actors import texts
-from actors.actions import Action, Compact, Hold, Nudge, SwitchModel, Wait
-from actors.agent import Can
-from actors.clock import clock_time
-from actors.effects import CompactHistory, Notice, Send, SetModel
-from actors.envelope import Envelope
-from actors.finding import Cause
-from actors.state import Acting, Deferred, Detour, Holding, Idle, Need, Outcome, Waiting
+from actors.messages import texts
+from actors.messages.actions import Action, Compact, Hold, Nudge, SwitchModel, Wait
+from actors.messages.agent import Can
+from actors.messages.chain import Stall, name_of
+from actors.messages.clock import clock_time
+from actors.messages.effects import CompactHistory, Notice, Send, SetModel
+from actors.messages.envelope import Envelope
+from actors.messages.finding import Cause
+from actors.messages.state import Acting, Deferred, Detour, Holding, Idle, Need, Outcome, Waiting
 from actors.unstall import guards
-from actors.unstall.chain import Stall, name_of
 from actors.unstall.phases import change, count, enter, evidence, last_stop, tell
 
 SHORTEST_WAIT_SECONDS = 1

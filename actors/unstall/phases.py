@@ -4,11 +4,11 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from actors.effects import Notice
-from actors.envelope import Envelope
-from actors.events import Stop
-from actors.state import Phase
-from actors.unstall.chain import Evidence
+from actors.messages.chain import Evidence
+from actors.messages.effects import Notice
+from actors.messages.envelope import Envelope
+from actors.messages.events import Stop
+from actors.messages.state import Phase
 
 
 def enter(env: Envelope, phase: Phase, kind: str, decision: str, **data: Any) -> Envelope:

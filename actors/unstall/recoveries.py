@@ -2,12 +2,12 @@
 
 import random
 
-from actors import texts
-from actors.actions import Action, Compact, Hold, Nudge, SwitchModel, Wait
-from actors.agent import Can
-from actors.finding import Cause
+from actors.messages import texts
+from actors.messages.actions import Action, Compact, Hold, Nudge, SwitchModel, Wait
+from actors.messages.agent import Can
+from actors.messages.chain import Recovery, Stall
+from actors.messages.finding import Cause
 from actors.reading.errors import same_error
-from actors.unstall.chain import Recovery, Stall
 
 FIRST_BACKOFF_SECONDS = 5
 LONGEST_BACKOFF_SECONDS = 600

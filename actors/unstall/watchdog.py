@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from actors import texts
-from actors.agent import Can
-from actors.effects import Abort, Reply
-from actors.envelope import Envelope
 from actors.gate.loops import STOP_AT
-from actors.state import Doing, Holding, Need, Working
+from actors.messages import texts
+from actors.messages.agent import Can
+from actors.messages.effects import Abort, Reply
+from actors.messages.envelope import Envelope
+from actors.messages.state import Doing, Holding, Need, Working
 from actors.unstall import guards
 from actors.unstall.perform import hold
 from actors.unstall.phases import change, tell

@@ -11,21 +11,23 @@ import click
 import msgspec
 import trio
 
-from actors.agent import Model
-from actors.clock import zone_of
-from actors.events import Stop
-from actors.finding import Finding
-from actors.state import Judging
+from actors.dry_run import RecordedStop, examine
+from actors.messages.agent import Model
+from actors.messages.clock import zone_of
+from actors.messages.events import Stop
+from actors.messages.finding import Finding
+from actors.messages.state import Judging
 from actors.unstall.judge import consult
 from actors.unstall.phases import evidence
-from supervisor import json_lines, judge_endpoint, paths
+from supervisor import paths
 from supervisor.cli.config import config_here
 from supervisor.client.text import repaired
 from supervisor.daemon import logs
-from supervisor.dry_run import RecordedStop, examine
+from supervisor.judges import endpoint
+from supervisor.judges.plugins import build_chain
 from supervisor.plain import one_line
-from supervisor.plugins import build_chain
 from supervisor.problem import Problem
+from supervisor.wire import json_lines
 
 
 class Line(msgspec.Struct):
@@ -55,7 +57,7 @@ def classify(file: BinaryIO, judge: bool) -> None:
     settings, chain, bad = config_here("").settings, build_chain(), []
     if judge and not (chain.judge or (settings.judge.url and settings.judge.model)):
         raise Problem(f"--judge needs judge.url and judge.model in {paths.config_file()}")
-    complete = partial(judge_endpoint.complete, config=paths.config_file())
+    complete = partial(endpoint.complete, config=paths.config_file())
 
     def complain(number: int, fault: str) -> None:
         bad.append(number)

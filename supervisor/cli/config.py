@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from actors.agent import Agent
+from actors.messages.agent import Agent
 from supervisor import hosts, paths
 from supervisor.cli import sessions
 from supervisor.client.workspace import located
@@ -21,7 +21,14 @@ def config_here(agent: str, folder: Path | None = None) -> SessionConfig:
     """What a session of this agent would get if it started now."""
     own_files = hosts.load(agent).own_files() if agent in hosts.NAMES else ()
     where = located(Agent(agent, str(folder or Path.cwd())))
-    return SessionConfig(ConfigFile(paths.config_file()), where, os.environ, time.time(), own_files)
+    return SessionConfig(
+        ConfigFile(paths.config_file()),
+        hosts.read_settings,
+        where,
+        os.environ,
+        time.time(),
+        own_files,
+    )
 
 
 @click.command()

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import click
 
-from supervisor import control, paths, service
+from supervisor import paths
 from supervisor.daemon import listener
 from supervisor.problem import Problem
+from supervisor.systemd import service
+from supervisor.wire import control
 
 MAX_LOG_BYTES = 5 * 1024 * 1024
 STOP_SECONDS = 5
@@ -40,7 +42,7 @@ def serve(background: bool, orphan: bool) -> None:
                 _log_to(paths.log_file())
             # Imported only now, so that a daemon that loses the race costs little.
             from supervisor.daemon import process
-            from supervisor.plugins import build_chain
+            from supervisor.judges.plugins import build_chain
 
             # An agent may end its adapter's descendants as it exits, and others need the daemon.
             if orphan and os.fork():
@@ -93,7 +95,7 @@ def _kill(path: Path) -> None:
             return
     except listener.AlreadyRunning:
         with contextlib.suppress(ValueError, ProcessLookupError):
-            os.kill(int(listener.lock_file(path).read_text()), signal.SIGKILL)
+            os.kill(int(paths.lock_file(path).read_text()), signal.SIGKILL)
 
 
 def _log_to(path: Path) -> None:

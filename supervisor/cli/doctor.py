@@ -10,19 +10,22 @@ import click
 import trio
 from rich.text import Text
 
-from actors.events import Stop
-from actors.unstall.chain import Evidence
+from actors.messages.chain import Evidence
+from actors.messages.events import Stop
 from actors.unstall.judge import consult
-from supervisor import control, hosts, judge_endpoint, paths, service
+from supervisor import hosts, paths
 from supervisor.cli import sessions, show
 from supervisor.cli.config import config_here
 from supervisor.durations import show_duration
 from supervisor.hosts import versions
 from supervisor.hosts.host import Fault, Host
 from supervisor.journal import database, reader
+from supervisor.judges import endpoint
 from supervisor.plain import one_line
 from supervisor.problem import Problem
+from supervisor.systemd import service
 from supervisor.version import VERSION
+from supervisor.wire import control
 
 SAMPLE = Stop("doctor", text="Done: the test passes.")
 
@@ -124,7 +127,7 @@ def _judge() -> Iterator[Result]:
     if not (settings.judge.url and settings.judge.model):
         yield Result("the agent's own model, where the agent lends it")
         return
-    complete = partial(judge_endpoint.complete, config=paths.config_file())
+    complete = partial(endpoint.complete, config=paths.config_file())
     judged = trio.run(consult, Evidence(SAMPLE, "Run the test.", settings=settings), None, complete)
     if judged.finding:
         yield Result(f"{settings.judge.model} answers")

@@ -5,11 +5,11 @@ import time
 import click
 from rich.text import Text
 
-from actors import attention
-from actors.summary import Summary
+from actors.fleet import attention
+from actors.standing.labels import headline, label
+from actors.standing.summary import Summary
 from supervisor.cli import sessions, show
 from supervisor.durations import show_duration
-from supervisor.labels import headline, label
 from supervisor.plain import one_line, plain
 
 COMMANDS = {

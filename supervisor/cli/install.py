@@ -3,7 +3,7 @@
 import click
 
 from supervisor import hosts
-from supervisor.hosts.changes import Changes
+from supervisor.hosts.install.changes import Changes
 from supervisor.plain import plain
 from supervisor.problem import Problem
 

@@ -7,9 +7,9 @@ import click
 from rich.console import Console
 from rich.text import Text
 
+from actors.standing.labels import label
 from supervisor.cli import sessions, show
 from supervisor.journal import reader
-from supervisor.labels import label
 from supervisor.plain import plain
 
 FOLLOW_SECONDS = 0.25

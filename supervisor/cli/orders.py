@@ -2,13 +2,13 @@
 
 import click
 
-from actors import attention
-from actors.summary import Summary
-from supervisor import control
+from actors.fleet import attention
+from actors.standing.labels import label
+from actors.standing.summary import Summary
 from supervisor.cli import sessions
-from supervisor.labels import label
 from supervisor.plain import one_line
 from supervisor.problem import Problem
+from supervisor.wire import control
 
 session_argument = click.argument("session", shell_complete=sessions.complete_session)
 optional_session = click.argument(

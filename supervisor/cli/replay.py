@@ -10,16 +10,16 @@ from rich.console import Console
 from rich.progress import track
 from rich.text import Text
 
-from actors.actions import Compact, SwitchModel
-from actors.envelope import Envelope
-from actors.state import Acting, Holding, Judging, Need, Waiting
+from actors.dry_run import examine
+from actors.messages.actions import Compact, SwitchModel
+from actors.messages.envelope import Envelope
+from actors.messages.state import Acting, Holding, Judging, Need, Waiting
 from supervisor.cli import sessions, show
 from supervisor.cli.config import config_here
 from supervisor.daemon import logs
-from supervisor.dry_run import examine
 from supervisor.hosts.pi.session_file import recorded_stops
+from supervisor.judges.plugins import build_chain
 from supervisor.plain import one_line
-from supervisor.plugins import build_chain
 from supervisor.problem import Problem
 
 STYLES = {"nudge": "cyan", "judge": "blue", "nothing": "dim"}

@@ -6,7 +6,7 @@ from bisect import bisect_right
 import click
 from rich.text import Text
 
-from actors.clock import clock_time
+from actors.messages.clock import clock_time
 from supervisor.cli import sessions, show
 from supervisor.durations import parse_duration, show_duration
 from supervisor.journal import totals

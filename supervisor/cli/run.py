@@ -9,9 +9,9 @@ from typing import NoReturn
 
 import click
 
+from actors.standing.exit_codes import UNSUPERVISED, leftover, unsupervised
 from supervisor import hosts, paths
 from supervisor.cli.config import config_here
-from supervisor.cli.exit_codes import UNSUPERVISED, leftover, unsupervised
 from supervisor.config.options import options_layer, parse_until
 from supervisor.hosts.host import Host, Launch
 from supervisor.plain import one_line

@@ -5,12 +5,12 @@ import json
 import click
 
 from supervisor import paths
-from supervisor import service as systemd
 from supervisor.cli.daemon import stop_daemon
 from supervisor.cli.sessions import json_option
-from supervisor.hosts.changes import Changes
+from supervisor.hosts.install.changes import Changes
 from supervisor.plain import one_line
 from supervisor.problem import Problem
+from supervisor.systemd import service as systemd
 
 AUTOSTART = "Agents start the daemon themselves."
 LINGERING = {

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import click
 
-from actors.attention import needs_human
-from actors.summary import Summary
-from supervisor import control, paths
+from actors.fleet.attention import needs_human
+from actors.standing.labels import label
+from actors.standing.summary import Summary
+from supervisor import paths
 from supervisor.journal import reader
-from supervisor.labels import label
 from supervisor.plain import one_line
 from supervisor.problem import Problem
+from supervisor.wire import control
 
 # Long enough to cover a night and the morning after.
 RECENT_SECONDS = 24 * 3600

@@ -9,8 +9,8 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from actors.clock import clock_time
-from actors.summary import Summary
+from actors.messages.clock import clock_time
+from actors.standing.summary import Summary
 from supervisor.cli.sessions import World, is_gone
 from supervisor.plain import one_line, plain
 

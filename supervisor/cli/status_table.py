@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator
 
-from actors.summary import Summary
+from actors.standing.labels import label
+from actors.standing.summary import Summary
 from supervisor.cli import sessions, show
 from supervisor.durations import show_duration
-from supervisor.labels import label
 from supervisor.plain import one_line
 
 WIDEST = 100

@@ -5,9 +5,9 @@ from itertools import chain
 
 import click
 
-from supervisor import control
 from supervisor.cli import sessions
 from supervisor.problem import Problem
+from supervisor.wire import control
 
 
 @click.command()

@@ -14,16 +14,17 @@ from textual.containers import Horizontal
 from textual.message import Message
 from textual.widgets import DataTable, Footer, Input, Static
 
-from actors.attention import needs_human
-from actors.summary import Summary
-from supervisor import control, paths
+from actors.fleet.attention import needs_human
+from actors.standing.labels import label
+from actors.standing.summary import Summary
+from supervisor import paths
 from supervisor.cli import sessions, show
 from supervisor.cli.log import UNLISTED
 from supervisor.durations import show_duration
 from supervisor.journal import reader
-from supervisor.labels import label
 from supervisor.plain import one_line, plain
 from supervisor.problem import Problem
+from supervisor.wire import control
 
 DRAW_SECONDS = 0.2
 RECONNECT_SECONDS = 1

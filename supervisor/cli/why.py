@@ -4,9 +4,9 @@ import time
 
 import click
 
+from actors.standing.labels import label
 from supervisor.cli import sessions, show
 from supervisor.durations import show_duration
-from supervisor.labels import label
 from supervisor.plain import one_line
 
 

@@ -11,7 +11,6 @@ from typing import Protocol
 
 from supervisor import paths
 from supervisor.client.link import Link
-from supervisor.daemon.listener import lock_file
 from supervisor.problem import Problem
 from supervisor.wire.jsonrpc import RpcError
 from supervisor.wire.messages import Detach, Welcome
@@ -53,7 +52,7 @@ class Attachment:
 
         def patient() -> bool:
             with contextlib.suppress(OSError):
-                return time.monotonic() < until and not lock_file(self._path()).stat().st_size
+                return time.monotonic() < until and not paths.lock_file(self._path()).stat().st_size
             return False
 
         reason = self._attach(patient)

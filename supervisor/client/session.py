@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from actors import events
-from actors.agent import Agent, Can, Model
-from actors.effects import Notice, Reply, Send, View
-from actors.events import Message, Origin, Skill, Snapshot, ToolKind
-from actors.jobs import RunCheck
+from actors.messages import events
+from actors.messages.agent import Agent, Can, Model
+from actors.messages.effects import Notice, Reply, Send, View
+from actors.messages.events import Message, Origin, Skill, Snapshot, ToolKind
+from actors.messages.jobs import RunCheck
 from supervisor.client import text as texts
 from supervisor.client import workspace
 from supervisor.client.attachment import Attachment

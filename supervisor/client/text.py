@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from actors.events import ToolCall, ToolKind
+from actors.messages.events import ToolCall, ToolKind
 
 MAX_DEPTH = 12
 MAX_ARGUMENT_CHARS = 500_000

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from actors.agent import Agent
-from actors.events import Skill
-from actors.jobs import RunCheck
+from actors.messages.agent import Agent
+from actors.messages.events import Skill
+from actors.messages.jobs import RunCheck
 from actors.todo.skills import MAX_SKILL_BYTES
 from supervisor.config.file import read_text
 from supervisor.wire.messages import CheckResult

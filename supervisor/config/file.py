@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from actors.agent import Agent
+from actors.messages.agent import Agent
 from supervisor.config.layers import DAEMON_SECTIONS, DaemonSettings, Layer, build, effective, layer
 
 UNREADABLE = (OSError, ValueError, RecursionError)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from actors.settings import Seconds, Settings
+from actors.messages.settings import Seconds, Settings
 
 
 class JournalSettings(Struct, frozen=True):

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from datetime import datetime, time, timedelta
 
-from actors.clock import zone_of
+from actors.messages.clock import zone_of
 from supervisor.config.layers import Layer, layer
 from supervisor.durations import parse_duration
 

@@ -1,27 +1,30 @@
 """One session's settings: every source in order, kept up to date."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from actors.agent import Agent
-from actors.settings import Settings
-from supervisor import hosts
+from actors.messages.agent import Agent
+from actors.messages.settings import Settings
 from supervisor.config.file import ConfigFile, read_text, stamp
 from supervisor.config.layers import SESSION_SECTIONS, Layer, Value, build, effective
 from supervisor.config.options import options_layer, parse_until
 from supervisor.wire.messages import AgentFile
+
+# Reads the named agent's own settings file, and raises ValueError if it doesn't parse.
+ReadSettings = Callable[[str, AgentFile], Layer]
 
 
 class SessionConfig:
     def __init__(
         self,
         file: ConfigFile,
+        read_settings: ReadSettings,
         agent: Agent,
         options: Mapping[str, str],
         started: float,
         files: tuple[AgentFile, ...] = (),
     ) -> None:
-        self.file = file
+        self.file, self._read_settings = file, read_settings
         self._agent, self._options, self._started = agent, options, started
         self._agents_own = Layer()
         self._prompt_file: Path | None = None
@@ -30,9 +33,9 @@ class SessionConfig:
     def use(self, files: tuple[AgentFile, ...]) -> None:
         """Take the agent's own configuration files."""
         self._files = {file.role: file for file in files}
-        if (own := self._files.get("settings")) and self._agent.name in hosts.NAMES:
+        if own := self._files.get("settings"):
             try:
-                self._agents_own = hosts.load(self._agent.name).read_settings(own)
+                self._agents_own = self._read_settings(self._agent.name, own)
             except ValueError as error:
                 problem = f"{own.path}: {error}; keeping its last good values"
                 self._agents_own = Layer(self._agents_own.values, (problem,))

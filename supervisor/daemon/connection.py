@@ -7,16 +7,16 @@ from functools import partial
 import structlog
 import trio
 
-from actors.effects import Reply
-from actors.events import Stop
-from actors.summary import Summary
-from supervisor.daemon import unstall_command
-from supervisor.daemon.peer import Peer
-from supervisor.daemon.services import Services
-from supervisor.daemon.session import Session, Ticket
+from actors.messages.effects import Reply
+from actors.messages.events import Stop
+from actors.standing.summary import Summary
+from supervisor.sessions import unstall_command
+from supervisor.sessions.services import Services
+from supervisor.sessions.session import Session, Ticket
 from supervisor.version import VERSION
 from supervisor.wire import PROTOCOL, jsonrpc, messages
 from supervisor.wire.jsonrpc import Frame, Id, RpcError
+from supervisor.wire.peer import Peer
 
 MAX_ATTACH_BYTES = 1024 * 1024
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from supervisor import paths
 from supervisor.problem import Problem
+from supervisor.wire.control import is_listening
 
 BACKLOG = 1024
 FIRST_SYSTEMD_DESCRIPTOR = 3
@@ -55,7 +56,7 @@ def listen(path: Path) -> Iterator[socket.socket]:
 def exclusive(path: Path) -> Iterator[None]:
     """The lock that a daemon holds for as long as it lives."""
     flags = os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW
-    descriptor = os.open(lock_file(path), flags, 0o600)
+    descriptor = os.open(paths.lock_file(path), flags, 0o600)
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -70,11 +71,7 @@ def exclusive(path: Path) -> Iterator[None]:
 def mark_ready(path: Path) -> None:
     """While the lock file is empty the daemon is starting, and adapters allow it more time."""
     with suppress(OSError):
-        lock_file(path).write_text(f"{os.getpid()}\n")
-
-
-def lock_file(path: Path) -> Path:
-    return path.with_name(f"{path.name}.lock")
+        paths.lock_file(path).write_text(f"{os.getpid()}\n")
 
 
 def peer_uid(connection: socket.socket) -> int:
@@ -83,18 +80,6 @@ def peer_uid(connection: socket.socket) -> int:
         return int(struct.unpack("iII", credentials)[1])
     # SOL_LOCAL, LOCAL_PEERCRED: a struct xucred, which starts with a version and the uid.
     return int(struct.unpack_from("II", connection.getsockopt(0, 1, 76))[1])
-
-
-def is_listening(path: Path) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        probe.setblocking(False)
-        try:
-            probe.connect(str(path))
-        except (ConnectionRefusedError, FileNotFoundError):
-            return False
-        except BlockingIOError:  # its backlog is full
-            pass
-    return True
 
 
 def _remove_own(path: Path, inode: int) -> None:

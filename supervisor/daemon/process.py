@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import trio
 
-from actors.unstall.chain import Chain
+from actors.messages.chain import Chain
 from supervisor import paths
 from supervisor.daemon import logs
 from supervisor.daemon.server import Daemon

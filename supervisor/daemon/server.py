@@ -9,20 +9,22 @@ from pathlib import Path
 import structlog
 import trio
 
-from actors import events, limits
-from actors.clock import Clock
-from actors.unstall.chain import Chain
+from actors.fleet import accounts
+from actors.messages import events
+from actors.messages.chain import Chain
+from actors.messages.clock import Clock
 from supervisor.config.file import ConfigFile
-from supervisor.daemon import notifier, systemd
 from supervisor.daemon.connection import Connection
 from supervisor.daemon.listener import mark_ready, peer_uid
-from supervisor.daemon.peer import Peer
-from supervisor.daemon.services import Services, WallClock, midnight
-from supervisor.daemon.session import Session
 from supervisor.journal.writer import Journal
+from supervisor.notify import notifier
+from supervisor.sessions.services import Services, WallClock, midnight
+from supervisor.sessions.session import Session
+from supervisor.systemd import signals
 from supervisor.version import VERSION
 from supervisor.wire import jsonrpc
 from supervisor.wire.messages import Detach
+from supervisor.wire.peer import Peer
 
 OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS}
 ACCEPT_RETRY_SECONDS = 0.1
@@ -33,8 +35,8 @@ log = structlog.get_logger()
 
 class Daemon:
     def __init__(self, chain: Chain, config: Path, journal: Path, clock: Clock | None = None):
-        claims, self._claims = trio.open_memory_channel[limits.Claimed | limits.Lifted](
-            limits.INBOX_SIZE
+        claims, self._claims = trio.open_memory_channel[accounts.Claimed | accounts.Lifted](
+            accounts.INBOX_SIZE
         )
         config_file = ConfigFile(config, last_good=journal.with_name("last-good-config.toml"))
         self.services = Services(chain, config_file, Journal(journal), clock or WallClock(), claims)
@@ -65,16 +67,16 @@ class Daemon:
                 spent = await services.journal.ask(lambda store: store.tokens_since(midnight(now)))
                 services.spending.add(now, spent)
                 async with trio.open_nursery() as nursery:
-                    nursery.start_soon(limits.run, self._claims, services.clock, self._post)
+                    nursery.start_soon(accounts.run, self._claims, services.clock, self._post)
                     await nursery.start(notifier.run, services)
                     nursery.start_soon(self._prune_daily)
-                    nursery.start_soon(systemd.feed_watchdog)
+                    nursery.start_soon(signals.feed_watchdog)
                     nursery.start_soon(self._accept, listener, nursery)
                     self._announce()
                     task_status.started()
                     await self._stopping.wait()
                     log.info("stopping")
-                    systemd.notify("STOPPING=1")
+                    signals.notify("STOPPING=1")
                     for session in self.sessions.values():
                         session.detach(Detach("the daemon has stopped"))
                     nursery.cancel_scope.cancel()
@@ -91,8 +93,8 @@ class Daemon:
         log.info("ready", version=VERSION, pid=os.getpid())
         for problem in self.services.config.problems:
             log.warning("bad configuration", detail=problem)
-        systemd.notify("READY=1")
-        status = systemd.StatusLine()
+        signals.notify("READY=1")
+        status = signals.StatusLine()
         self.services.watchers.append(status.update)
 
     async def _watch_signals(self, task_status: trio.TaskStatus[None]) -> None:

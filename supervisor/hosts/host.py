@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from supervisor.config.layers import Layer
 from supervisor.hosts import versions
-from supervisor.hosts.changes import Changes
+from supervisor.hosts.install.changes import Changes
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 from supervisor.wire.messages import AgentFile

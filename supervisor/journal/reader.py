@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypedDict
 
-from actors.summary import Summary
+from actors.standing.summary import Summary
 from supervisor.journal import database, migrations
 from supervisor.problem import Problem
 

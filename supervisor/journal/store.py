@@ -10,10 +10,10 @@ import msgspec
 import structlog
 from msgspec import Struct
 
-from actors.effects import Note
+from actors.messages.effects import Note
+from actors.messages.state import SessionState
 from actors.reading.secrets import mask
-from actors.state import SessionState
-from actors.summary import Summary
+from actors.standing.summary import Summary
 from supervisor.journal import database
 
 # Sessions kept in memory while the file can't be written.

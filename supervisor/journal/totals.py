@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypedDict
 
-from actors.summary import Summary
+from actors.standing.labels import label
+from actors.standing.summary import Summary
 from supervisor.journal import reader
-from supervisor.labels import label
 
 
 class Span(TypedDict):

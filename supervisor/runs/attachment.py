@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from supervisor.hosts import receipt
 from supervisor.hosts.host import Fault
+from supervisor.hosts.kit import receipt
 from supervisor.plain import one_line
 from supervisor.runs.follower import Follower
 

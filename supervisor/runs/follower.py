@@ -3,10 +3,11 @@
 import contextlib
 import threading
 
-from actors.summary import Summary
-from supervisor import control, paths
+from actors.standing.summary import Summary
+from supervisor import paths
 from supervisor.journal import reader
 from supervisor.problem import Problem
+from supervisor.wire import control
 
 # The adapter starts the daemon, so at first there may be none to connect to.
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.05, 1

@@ -4,11 +4,20 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from actors import events
-from actors.agent import Agent
-from actors.effects import Abort, CompactHistory, Notice, Reply, Send, SetModel, Store, View
-from actors.jobs import RunCheck
-from actors.summary import Summary
+from actors.messages import events
+from actors.messages.agent import Agent
+from actors.messages.effects import (
+    Abort,
+    CompactHistory,
+    Notice,
+    Reply,
+    Send,
+    SetModel,
+    Store,
+    View,
+)
+from actors.messages.jobs import RunCheck
+from actors.standing.summary import Summary
 from actors.unstall.judge import Completion
 
 SessionId = Annotated[str, Meta(min_length=1, max_length=256)]

@@ -15,7 +15,7 @@ from tests.harness.waiting import wait_until
 
 SABOTAGED = """
 from actors.gate import actor
-from actors.events import ToolCall
+from actors.messages.events import ToolCall
 
 real = actor.step
 def step(env):

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from actors.attention import Alerts
+from actors.fleet.attention import Alerts
 from tests.harness.waiting import wait_until
 
 HOSTILE = "Shall I run \x1b[2J<b>$(touch pwned)</b> \\033 删除?"

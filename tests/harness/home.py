@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from supervisor import paths
 from supervisor.daemon import listener
 from supervisor.journal import reader
 from tests.harness.waiting import PATIENCE, wait_until
@@ -68,7 +69,7 @@ class Home:
 
     def daemon_pid(self):
         """Of this home's daemon, whoever started it."""
-        lock = listener.lock_file(self.socket)
+        lock = paths.lock_file(self.socket)
         with contextlib.suppress(OSError, ValueError):
             pid = int(lock.read_text())
             state = subprocess.run(

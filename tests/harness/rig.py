@@ -8,15 +8,16 @@ import msgspec
 import trio
 import trio.testing
 
-from actors import events as ev
-from actors import limits, line
-from actors.agent import Agent, Can, Model
-from actors.effects import GotThrough, Order, Send
-from actors.envelope import Context, Envelope
-from actors.jobs import AskJudge, RunCheck, Sleep
-from actors.settings import Settings
-from actors.state import SessionState
-from actors.unstall.chain import Chain
+from actors import line
+from actors.fleet import accounts
+from actors.messages import events as ev
+from actors.messages.agent import Agent, Can, Model
+from actors.messages.chain import Chain
+from actors.messages.effects import GotThrough, Order, Send
+from actors.messages.envelope import Context, Envelope
+from actors.messages.jobs import AskJudge, RunCheck, Sleep
+from actors.messages.settings import Settings
+from actors.messages.state import SessionState
 from actors.unstall.detectors import DETECTORS
 from actors.unstall.judge import Completion, consult
 from actors.unstall.recoveries import RECOVERIES
@@ -127,14 +128,14 @@ class Rig:
         self.notes += env.notes
         for effect in env.effects:
             self._carry_out(effect)
-        if (claim := limits.claim_of(env.unstall)) != self._claim:
+        if (claim := accounts.claim_of(env.unstall)) != self._claim:
             self._claim = claim
-            self._claims.send_nowait(limits.Claimed(self.id, claim))
+            self._claims.send_nowait(accounts.Claimed(self.id, claim))
         self._changed.set()
 
     def _carry_out(self, effect):
         if isinstance(effect, GotThrough):
-            self._claims.send_nowait(limits.Lifted(effect.limit))
+            self._claims.send_nowait(accounts.Lifted(effect.limit))
         elif isinstance(effect, Order) and getattr(effect, "stop", ""):
             problem = self.problems.pop(0) if self.problems else ""
             self.post(ev.Performed(effect.stop, problem))
@@ -176,6 +177,6 @@ async def rigs():
         return rig
 
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(limits.run, inbox, VirtualClock(), lambda id, e: sessions[id].post(e))
+        nursery.start_soon(accounts.run, inbox, VirtualClock(), lambda id, e: sessions[id].post(e))
         yield start
         nursery.cancel_scope.cancel()

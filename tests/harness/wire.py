@@ -4,7 +4,7 @@ import itertools
 import json
 import socket
 
-from actors.agent import Can
+from actors.messages.agent import Can
 from tests.harness.rig import plan_arguments
 from tests.harness.waiting import PATIENCE
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from supervisor import service
 from supervisor.problem import Problem
+from supervisor.systemd import service
 from tests.harness.home import HEELER
 from tests.harness.installs import require
 

@@ -3,9 +3,10 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from actors import events, line
-from actors.envelope import Envelope
-from actors.state import SessionState
+from actors import line
+from actors.messages import events
+from actors.messages.envelope import Envelope
+from actors.messages.state import SessionState
 from supervisor.wire import jsonrpc, messages
 from tests.harness.rig import NOON, context
 

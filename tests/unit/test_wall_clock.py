@@ -1,6 +1,6 @@
 import trio
 
-from supervisor.daemon.services import CLOCK_CHECK_SECONDS, WallClock
+from supervisor.sessions.services import CLOCK_CHECK_SECONDS, WallClock
 
 
 async def test_a_wait_ends_soon_after_a_suspend_has_carried_the_clock_past_it(autojump_clock):

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from actors import events
-from actors.checklist import Checklist
-from actors.effects import Abort, Reply, View
-from actors.events import ToolKind
+from actors.messages import events
+from actors.messages.checklist import Checklist
+from actors.messages.effects import Abort, Reply, View
+from actors.messages.events import ToolKind
 from actors.todo import render
 from actors.unstall.judge import Completion
 from supervisor.client import Agent, Can, Model, Prompted, Session

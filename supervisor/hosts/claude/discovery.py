@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from actors.events import Skill
-from supervisor.hosts.skill_folders import find_skills
+from actors.messages.events import Skill
+from supervisor.hosts.kit.skill_folders import find_skills
 
 RULES = (
     *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),

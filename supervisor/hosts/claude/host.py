@@ -5,10 +5,10 @@ from pathlib import Path
 
 from supervisor import paths
 from supervisor.client.text import digest
-from supervisor.hosts import bundle, json_file
-from supervisor.hosts.changes import Changes
 from supervisor.hosts.claude import command_line, discovery, relay, switches
 from supervisor.hosts.host import Fault, Host, Launch
+from supervisor.hosts.install import bundle, json_file
+from supervisor.hosts.install.changes import Changes
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 from supervisor.version import VERSION

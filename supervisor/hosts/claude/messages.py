@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from actors.events import Message, Origin
+from actors.messages.events import Message, Origin
 
 
 class Open(Struct, frozen=True):

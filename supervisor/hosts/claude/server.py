@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from actors import events
-from supervisor.hosts import mcp, receipt
+from actors.messages import events
 from supervisor.hosts.claude import messages
 from supervisor.hosts.claude.conversation import Conversation
 from supervisor.hosts.claude.orders import Orders
 from supervisor.hosts.claude.relay import Relay
+from supervisor.hosts.kit import mcp, receipt
 
 # By their names in lower case. The last four go to the daemon as they are.
 CALLS = {

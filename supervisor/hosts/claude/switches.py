@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from supervisor.hosts import json_file
 from supervisor.hosts.claude import command_line, discovery
 from supervisor.hosts.host import Fault
+from supervisor.hosts.install import json_file
 from supervisor.problem import Problem
 
 MANAGED_FOLDER = Path(

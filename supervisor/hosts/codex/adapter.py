@@ -10,11 +10,11 @@ import msgspec
 
 from supervisor.client import TOOLS
 from supervisor.client.session import DETACHED
-from supervisor.hosts import receipt
 from supervisor.hosts.codex.conversation import Conversation
 from supervisor.hosts.codex.hook import Hook
 from supervisor.hosts.codex.wiring import HOOK_TOOL
-from supervisor.hosts.mcp import LISTED_TOOLS, Call, Result, Server
+from supervisor.hosts.kit import receipt
+from supervisor.hosts.kit.mcp import LISTED_TOOLS, Call, Result, Server
 
 
 class Adapter:

@@ -9,8 +9,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from supervisor.hosts.changes import Changes
 from supervisor.hosts.codex.wiring import SERVER
+from supervisor.hosts.install.changes import Changes
 from supervisor.problem import Problem
 
 SERVERS = "mcp_servers"

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from actors.events import History, Input, Origin, ToolKind
-from actors.texts import NUDGE_LABEL
+from actors.messages.events import History, Input, Origin, ToolKind
+from actors.messages.texts import NUDGE_LABEL
 from supervisor.client import Agent, Can, Message, Model, Prompted, Session
 from supervisor.client.session import MAX_TAIL_CHARS, MAX_TAIL_MESSAGES
 from supervisor.client.workspace import reopening
@@ -17,7 +17,7 @@ from supervisor.hosts.codex import files, waking
 from supervisor.hosts.codex.hook import Hook, Output, block, context, denial
 from supervisor.hosts.codex.transcript import Transcript
 from supervisor.hosts.codex.wiring import SERVER
-from supervisor.hosts.mcp import Result
+from supervisor.hosts.kit.mcp import Result
 
 OUR_PREFIX = f"mcp__{SERVER}__"
 KINDS: dict[str, ToolKind] = {"apply_patch": "write"}

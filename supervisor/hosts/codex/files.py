@@ -4,10 +4,10 @@ import os
 import tomllib
 from pathlib import Path
 
-from actors.events import Skill
+from actors.messages.events import Skill
 from supervisor.config.file import read_text
 from supervisor.hosts.codex.wiring import SERVER
-from supervisor.hosts.skill_folders import find_skills
+from supervisor.hosts.kit.skill_folders import find_skills
 
 RULES_FILES = ("AGENTS.md", "AGENTS.override.md")
 

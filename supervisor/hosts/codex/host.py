@@ -5,11 +5,12 @@ import shutil
 import threading
 from typing import Any
 
-from supervisor.hosts import json_file, receipt
-from supervisor.hosts.changes import Changes
 from supervisor.hosts.codex import adapter, command_line, config_toml, files, switches, wiring
-from supervisor.hosts.hook_tables import Handler, with_hooks
 from supervisor.hosts.host import Fault, Host, Launch, before_separator
+from supervisor.hosts.install import json_file
+from supervisor.hosts.install.changes import Changes
+from supervisor.hosts.install.hook_tables import Handler, with_hooks
+from supervisor.hosts.kit import receipt
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 

@@ -7,7 +7,7 @@ import tomlkit
 
 from supervisor import paths
 from supervisor.config.options import OPTIONS
-from supervisor.hosts.hook_tables import Handler
+from supervisor.hosts.install.hook_tables import Handler
 
 SERVER = "heeler"
 # Not listed among the server's tools, so the model never sees it.

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from supervisor.hosts import bundle, versions
-from supervisor.hosts.changes import Changes
+from supervisor.hosts import versions
 from supervisor.hosts.host import Fault, Host, Launch, before_separator
+from supervisor.hosts.install import bundle
+from supervisor.hosts.install.changes import Changes
 from supervisor.hosts.opencode import command_line, tui_settings
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem

@@ -8,7 +8,7 @@ export class Human {
   /** @type {Set<string>} */
   #dialogs = new Set();
 
-  /** @param {import("../javascript/session.mjs").Session} session */
+  /** @param {import("../kit/session.mjs").Session} session */
   constructor(session) {
     this.#session = session;
   }

@@ -1,5 +1,5 @@
 // Watches the keyboard and the editor from inside a TUI. Both versions draw with the same renderer.
-import { shared } from "../javascript/shared.mjs";
+import { shared } from "../kit/shared.mjs";
 
 // Nothing announces a change of screen or of the editor's text, so the TUI plugins look this often.
 const LOOK_MS = 250;

@@ -1,11 +1,11 @@
 // `plan` and `task_todo` as OpenCode tools, and every other tool's way past the gate.
-import { TOOLS } from "../javascript/session.mjs";
-import { digest, toolCall } from "../javascript/text.mjs";
+import { TOOLS } from "../kit/session.mjs";
+import { digest, toolCall } from "../kit/text.mjs";
 
-/** @typedef {import("../javascript/session.mjs").Session} Session */
-/** @typedef {{call: ReturnType<typeof toolCall>, reply?: import("../javascript/session.mjs").Reply}} Running */
+/** @typedef {import("../kit/session.mjs").Session} Session */
+/** @typedef {{call: ReturnType<typeof toolCall>, reply?: import("../kit/session.mjs").Reply}} Running */
 
-/** @typedef {{skills: () => Promise<import("../javascript/session.mjs").Skill[]>, notice: (text: string, level: "info") => void}} Server */
+/** @typedef {{skills: () => Promise<import("../kit/session.mjs").Skill[]>, notice: (text: string, level: "info") => void}} Server */
 
 /** @type {Record<string, string | undefined>} */
 const KINDS = {

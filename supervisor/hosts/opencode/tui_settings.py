@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from supervisor.hosts import json_file
-from supervisor.hosts.changes import Changes
+from supervisor.hosts.install import json_file
+from supervisor.hosts.install.changes import Changes
 from supervisor.problem import Problem
 
 PLUGIN = "./heeler/opencode/keyboard.mjs"

@@ -1,7 +1,7 @@
 // Reads pi's session entries: the list, the skills in view, and how the last run ended.
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
-/** @typedef {import("../javascript/session.mjs").Checklist} Checklist */
+/** @typedef {import("../kit/session.mjs").Checklist} Checklist */
 
 // The first is the name that pi-task-orientation uses, so its sessions carry on.
 export const ARCHIVE_ENTRY = "todo-archive";
@@ -10,7 +10,7 @@ export const LIST_ENTRY = "heeler-todos";
 const STATUSES = ["pending", "in_progress", "blocked", "done", "cancelled"];
 const TAIL_ENTRIES = 60;
 
-/** @param {Context} ctx @returns {import("../javascript/session.mjs").History} */
+/** @param {Context} ctx @returns {import("../kit/session.mjs").History} */
 export function history(ctx) {
   const checklist = lastChecklist(ctx.sessionManager.getBranch());
   const visible = ctx.sessionManager.buildContextEntries().flatMap(messageOf);

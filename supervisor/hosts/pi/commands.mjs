@@ -1,12 +1,12 @@
 // /todo and /unstall.
-import { boundedStop } from "../javascript/session.mjs";
+import { boundedStop } from "../kit/session.mjs";
 import { ending } from "./branch.mjs";
 import { lines, notice } from "./screen.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
-/** @typedef {import("../javascript/session.mjs").Session} Session */
-/** @typedef {import("../javascript/session.mjs").Reply} Reply */
+/** @typedef {import("../kit/session.mjs").Session} Session */
+/** @typedef {import("../kit/session.mjs").Reply} Reply */
 /** @typedef {Record<string, (ctx: Context) => Promise<Reply>>} Subcommands The first is the default. */
 
 /** @param {Pi} pi @param {() => Session} session */

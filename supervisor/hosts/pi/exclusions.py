@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from supervisor.hosts import json_file
+from supervisor.hosts.install import json_file
 from supervisor.problem import Problem
 
 WILDCARDS = {"**/": "(?:.*/)?", "/**": "/.*", "**": "[^/]*", "*": "[^/]*", "?": "[^/]"}

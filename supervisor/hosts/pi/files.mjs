@@ -1,7 +1,7 @@
 // pi-unstall's files, which go on working. The daemon may not see them, so the adapter reads them.
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { readIfThere } from "../javascript/workspace.mjs";
+import { readIfThere } from "../kit/workspace.mjs";
 
 export function unstallFiles() {
   const folder = agentFolder();

@@ -1,7 +1,7 @@
 // The pi extension. It only decides whether this copy of the adapter is the one that runs.
-import { checkIn } from "../javascript/attachment.mjs";
-import { shared } from "../javascript/shared.mjs";
-import { describe } from "../javascript/text.mjs";
+import { checkIn } from "../kit/attachment.mjs";
+import { shared } from "../kit/shared.mjs";
+import { describe } from "../kit/text.mjs";
 import { notice } from "./screen.mjs";
 import { supervise } from "./supervised.mjs";
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from supervisor.config.file import read_text
 from supervisor.config.layers import Layer
-from supervisor.hosts import bundle, json_file
-from supervisor.hosts.changes import Changes
 from supervisor.hosts.host import Fault, Host, Launch
+from supervisor.hosts.install import bundle, json_file
+from supervisor.hosts.install.changes import Changes
 from supervisor.hosts.pi import command_line, exclusions, settings
 from supervisor.hosts.pi import replace as old_extensions
 from supervisor.hosts.versions import Series

@@ -1,5 +1,5 @@
 // What the daemon can ask of pi.
-import { describe, printable } from "../javascript/text.mjs";
+import { describe, printable } from "../kit/text.mjs";
 import { ARCHIVE_ENTRY, LIST_ENTRY, textOf } from "./branch.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
@@ -8,7 +8,7 @@ import { ARCHIVE_ENTRY, LIST_ENTRY, textOf } from "./branch.mjs";
 // Room for a reasoning model to think before its one-line answer.
 const JUDGE_TOKENS = 2048;
 
-/** @param {Pi} pi @param {Context} ctx @returns {import("../javascript/session.mjs").Agent["handlers"]} */
+/** @param {Pi} pi @param {Context} ctx @returns {import("../kit/session.mjs").Agent["handlers"]} */
 export function orders(pi, ctx) {
   /** @param {string} provider @param {string} id */
   const find = (provider, id) => {

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from supervisor.hosts import json_file
-from supervisor.hosts.changes import Changes
+from supervisor.hosts.install import json_file
+from supervisor.hosts.install.changes import Changes
 
 # The last part of a package's source or an extension's path, with or without a version or suffix.
 THE_TWO = re.compile(

@@ -1,10 +1,10 @@
 // What the human sees in pi, and what they do at its keyboard.
-import { safely } from "../javascript/session.mjs";
-import { printable } from "../javascript/text.mjs";
+import { safely } from "../kit/session.mjs";
+import { printable } from "../kit/text.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
-/** @typedef {import("../javascript/session.mjs").Session} Session */
-/** @typedef {import("../javascript/session.mjs").Todo} Todo */
+/** @typedef {import("../kit/session.mjs").Session} Session */
+/** @typedef {import("../kit/session.mjs").Todo} Todo */
 
 /** @type {Record<string, string>} */
 const MARKS = { pending: "[ ]", in_progress: "[>]", blocked: "[!]", done: "[x]", cancelled: "[-]" };

@@ -8,14 +8,14 @@ from typing import Any
 
 import msgspec
 
-from actors import texts
-from actors.agent import Model
-from actors.checklist import Checklist
-from actors.events import Stop
-from supervisor import json_lines
+from actors.dry_run import RecordedStop
+from actors.messages import texts
+from actors.messages.agent import Model
+from actors.messages.checklist import Checklist
+from actors.messages.events import Stop
 from supervisor.client.text import repaired
-from supervisor.dry_run import RecordedStop
 from supervisor.problem import Problem
+from supervisor.wire import json_lines
 
 NEWEST_VERSION = 3
 

@@ -1,6 +1,6 @@
 // One pi session under heeler: translates pi's events into the protocol's.
-import { Session, newMemory } from "../javascript/session.mjs";
-import { shellQuote } from "../javascript/workspace.mjs";
+import { Session, newMemory } from "../kit/session.mjs";
+import { shellQuote } from "../kit/workspace.mjs";
 import { Answer } from "./answer.mjs";
 import { ending, history, manualSkills, textOf } from "./branch.mjs";
 import { registerTodo, registerUnstall } from "./commands.mjs";
@@ -32,7 +32,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
   let passes = delivery.canPass;
   /** Submitted text that has not reached the model yet. @type {{text: string, origin: string}[]} */
   const inputs = [];
-  /** @type {import("../javascript/session.mjs").Skill[]} */
+  /** @type {import("../kit/session.mjs").Skill[]} */
   let catalog = [];
   let guided = false;
   /** @type {{text: string, origin: string} | null} */

@@ -1,11 +1,11 @@
 // `plan` and `task_todo` as pi tools, and every other tool's way past the gate.
-import { TOOLS } from "../javascript/session.mjs";
-import { digest, toolCall } from "../javascript/text.mjs";
+import { TOOLS } from "../kit/session.mjs";
+import { digest, toolCall } from "../kit/text.mjs";
 import { textOf } from "./branch.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
-/** @typedef {import("../javascript/session.mjs").Session} Session */
-/** @typedef {import("../javascript/session.mjs").Skill} Skill */
+/** @typedef {import("../kit/session.mjs").Session} Session */
+/** @typedef {import("../kit/session.mjs").Skill} Skill */
 
 /** @type {Record<string, string | undefined>} */
 const KINDS = { plan: "plan", task_todo: "todo", tool_search: "lookup", write: "write", edit: "write" };

@@ -1,10 +1,10 @@
 import pytest
 import trio
 
-from actors import events as ev
-from actors.agent import Can
-from actors.effects import Abort
-from actors.state import Need
+from actors.messages import events as ev
+from actors.messages.agent import Can
+from actors.messages.effects import Abort
+from actors.messages.state import Need
 
 
 async def test_only_the_human_arms_the_gate(start):

@@ -10,16 +10,17 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
-from actors import events as ev
-from actors import line, texts
-from actors.actions import Nudge
-from actors.effects import Send
-from actors.envelope import Envelope
-from actors.finding import Finding, Verdict
-from actors.jobs import AskJudge, RunCheck, Sleep
-from actors.state import SessionState, Waiting
+from actors import line
+from actors.messages import events as ev
+from actors.messages import texts
+from actors.messages.actions import Nudge
+from actors.messages.chain import Chain
+from actors.messages.effects import Send
+from actors.messages.envelope import Envelope
+from actors.messages.finding import Finding, Verdict
+from actors.messages.jobs import AskJudge, RunCheck, Sleep
+from actors.messages.state import SessionState, Waiting
 from actors.unstall import actor as unstall
-from actors.unstall.chain import Chain
 from tests.harness.rig import CHAIN, MODEL, NOON, context, plan_arguments
 
 STREAK, CEILING = 2, 4

@@ -1,9 +1,9 @@
 import pytest
 
-from actors import events as ev
-from actors.checklist import Checklist, Status, Todo
-from actors.effects import Answer, Store
-from actors.events import Skill, ToolUse
+from actors.messages import events as ev
+from actors.messages.checklist import Checklist, Status, Todo
+from actors.messages.effects import Answer, Store
+from actors.messages.events import Skill, ToolUse
 from tests.harness.rig import plan_arguments
 
 

@@ -1,13 +1,13 @@
 import pytest
 import trio
 
-from actors import events as ev
-from actors.actions import Nudge, SwitchModel, Wait
-from actors.agent import Can
-from actors.effects import Abort, Answer, Notice
-from actors.finding import Finding, Verdict
-from actors.state import Holding, Idle, Need, Outcome
-from actors.unstall.chain import Chain
+from actors.messages import events as ev
+from actors.messages.actions import Nudge, SwitchModel, Wait
+from actors.messages.agent import Can
+from actors.messages.chain import Chain
+from actors.messages.effects import Abort, Answer, Notice
+from actors.messages.finding import Finding, Verdict
+from actors.messages.state import Holding, Idle, Need, Outcome
 from actors.unstall.detectors import DETECTORS
 from actors.unstall.judge import read_answer
 from actors.unstall.recoveries import RECOVERIES

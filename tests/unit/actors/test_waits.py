@@ -4,10 +4,10 @@ import msgspec
 import pytest
 import trio
 
-from actors import events as ev
-from actors.effects import SetModel
-from actors.limits import LEASE_SECONDS, STAGGER_SECONDS
-from actors.state import Need, SessionState
+from actors.fleet.accounts import LEASE_SECONDS, STAGGER_SECONDS
+from actors.messages import events as ev
+from actors.messages.effects import SetModel
+from actors.messages.state import Need, SessionState
 from tests.harness.rig import MODEL
 
 OVERLOADED = "529 Overloaded"

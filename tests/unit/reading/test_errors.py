@@ -1,6 +1,6 @@
 import pytest
 
-from actors.finding import Cause, Verdict
+from actors.messages.finding import Cause, Verdict
 from actors.reading.errors import read_error, same_error
 
 WORDINGS = {

@@ -1,6 +1,6 @@
 import pytest
 
-from actors.finding import Cause, Verdict
+from actors.messages.finding import Cause, Verdict
 from actors.reading.prose import read_prose
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from actors.finding import Verdict
+from actors.messages.finding import Verdict
 from actors.reading.errors import read_error
 
 

@@ -1,8 +1,8 @@
 // `opencode run` stops printing at the first idle and exits. So to deliver a nudge, the process
 // replaces itself with a new `opencode run` on the same session, which keeps its pid and its pipes.
-import { runOptions } from "../../javascript/attachment.mjs";
-import { shared } from "../../javascript/shared.mjs";
-import { describe } from "../../javascript/text.mjs";
+import { runOptions } from "../../kit/attachment.mjs";
+import { shared } from "../../kit/shared.mjs";
+import { describe } from "../../kit/text.mjs";
 
 const HANDOVER = "OPENCODE_HEELER_HANDOVER";
 // What decides how a run prints and answers permissions. The rest made the first prompt.
@@ -11,7 +11,7 @@ const KEPT =
 const TAKES_VALUE = /^(-m|-s|--(log-level|model|agent|session|variant|format|dir|title))$/;
 const KEPT_WITH_VALUE = ["--format", "--log-level"];
 
-/** @typedef {ReturnType<typeof import("../../javascript/session.mjs").newMemory>} Memory */
+/** @typedef {ReturnType<typeof import("../../kit/session.mjs").newMemory>} Memory */
 /** @typedef {{id: string, part: object, memory: Memory}} Handover */
 
 const words = process.argv.slice(2, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);

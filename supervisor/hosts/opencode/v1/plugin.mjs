@@ -1,6 +1,6 @@
 // The server plugin of OpenCode 1. It routes each hook to its session; a subagent has none, and is left alone.
-import { checkIn } from "../../javascript/attachment.mjs";
-import { shared } from "../../javascript/shared.mjs";
+import { checkIn } from "../../kit/attachment.mjs";
+import { shared } from "../../kit/shared.mjs";
 import { harmless } from "../hooks.mjs";
 import { canPass } from "./delivery.mjs";
 import { Server } from "./server.mjs";

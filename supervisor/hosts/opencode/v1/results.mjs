@@ -1,5 +1,5 @@
 // How OpenCode 1 declares heeler's tools, and how a result is put into its form.
-import { TOOLS } from "../../javascript/session.mjs";
+import { TOOLS } from "../../kit/session.mjs";
 import { UNSUPERVISED } from "../tools.mjs";
 
 export const HIDDEN = { plan: false, task_todo: false };

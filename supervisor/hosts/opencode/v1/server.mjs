@@ -1,6 +1,6 @@
 // What the adapter asks of OpenCode's server, which runs in the same process.
 import { isAbsolute } from "node:path";
-import { printable } from "../../javascript/text.mjs";
+import { printable } from "../../kit/text.mjs";
 import { allowsPlan, hasRules } from "../project.mjs";
 import { isHeadless } from "./headless.mjs";
 
@@ -35,7 +35,7 @@ export class Server {
     return this.call("get", `/session/${id}/message`);
   }
 
-  /** @returns {Promise<import("../../javascript/session.mjs").Skill[]>} */
+  /** @returns {Promise<import("../../kit/session.mjs").Skill[]>} */
   async skills() {
     /** @type {{name: string, location: string, content: string}[]} */
     const skills = await this.call("get", "/skill");

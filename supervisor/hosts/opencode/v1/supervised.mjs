@@ -1,6 +1,6 @@
 // One OpenCode session under heeler: translates OpenCode's hooks and events into the protocol's.
-import { Session, newMemory } from "../../javascript/session.mjs";
-import { shellQuote } from "../../javascript/workspace.mjs";
+import { Session, newMemory } from "../../kit/session.mjs";
+import { shellQuote } from "../../kit/workspace.mjs";
 import { Human } from "../human.mjs";
 import { Tools } from "../tools.mjs";
 import { pass, replay, store } from "./delivery.mjs";

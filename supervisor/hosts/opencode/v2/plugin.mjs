@@ -1,6 +1,6 @@
 // The server plugin of OpenCode 2. It routes each hook and event to its session; a subagent has
 // none, and is left alone. In the background service there is one of these for each folder.
-import { checkIn } from "../../javascript/attachment.mjs";
+import { checkIn } from "../../kit/attachment.mjs";
 import { harmless } from "../hooks.mjs";
 import { clientOf } from "./client.mjs";
 import { replay } from "./delivery.mjs";

@@ -1,5 +1,5 @@
 // How OpenCode 2 declares heeler's tools, and how a result is put into its form.
-import { TOOLS } from "../../javascript/session.mjs";
+import { TOOLS } from "../../kit/session.mjs";
 import { UNSUPERVISED } from "../tools.mjs";
 import { withText } from "./delivery.mjs";
 

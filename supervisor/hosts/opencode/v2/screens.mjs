@@ -1,6 +1,6 @@
 // The server plugin's end of the line from the TUIs. Each TUI keeps one `report` call open. The
 // answer asks for the next report, and a broken call means that the TUI has gone.
-import { shared } from "../../javascript/shared.mjs";
+import { shared } from "../../kit/shared.mjs";
 
 const OBJECT = { type: "object" };
 export const RPC = {

@@ -1,7 +1,7 @@
 // What the adapter asks of OpenCode's server about one folder.
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { printable } from "../../javascript/text.mjs";
+import { printable } from "../../kit/text.mjs";
 import { allowsPlan, hasRules } from "../project.mjs";
 import { RPC, report } from "./screens.mjs";
 
@@ -57,7 +57,7 @@ export class Server {
   }
 
   /** The model knows a skill by its id. A built-in skill has no file.
-   * @returns {Promise<import("../../javascript/session.mjs").Skill[]>} */
+   * @returns {Promise<import("../../kit/session.mjs").Skill[]>} */
   async skills() {
     /** @type {{data: {id: string, path: string, content: string, autoinvoke?: boolean}[]}} */
     const { data } = await this.#ctx.skill.list();

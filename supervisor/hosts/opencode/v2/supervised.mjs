@@ -3,9 +3,9 @@
 // A stop is reported when OpenCode says that the run has ended. But `opencode run` exits at that
 // moment, so there it is reported earlier, from the idle hook or the retry hook, which OpenCode
 // waits for. A nudge then continues the same run.
-import { Session, newMemory } from "../../javascript/session.mjs";
-import { shared } from "../../javascript/shared.mjs";
-import { shellQuote } from "../../javascript/workspace.mjs";
+import { Session, newMemory } from "../../kit/session.mjs";
+import { shared } from "../../kit/shared.mjs";
+import { shellQuote } from "../../kit/workspace.mjs";
 import { Human, Refusal } from "../human.mjs";
 import { Tools } from "../tools.mjs";
 import { pass, uncover } from "./delivery.mjs";

@@ -1,0 +1,159 @@
+"""The limits actor: sessions that hit one provider's limit wait as one incident.
+
+When the limit should have lifted, one session goes first, under a lease. If it gets through, the
+rest follow one by one; if it hits the limit again, they all wait as long as it does.
+"""
+
+from collections.abc import Callable
+
+import trio
+from msgspec import Struct
+
+from actors.messages.clock import Clock
+from actors.messages.events import Postponed, Released
+from actors.messages.state import Acting, UnstallState, Waiting, Working
+
+LEASE_SECONDS = 180
+STAGGER_SECONDS = 5
+# A limit can be one model's, so what a probe learns holds the other models back this long at most.
+OTHER_MODEL_SECONDS = 3600
+# Each session has one claim, so this is only reached if the actor has stopped.
+INBOX_SIZE = 65536
+
+
+class Claim(Struct, frozen=True):
+    """A session's place in an incident. With no `until`, it is trying the provider now."""
+
+    limit: str
+    model: str
+    until: float | None
+
+
+class Claimed(Struct, frozen=True):
+    session: str
+    # None when the session no longer waits.
+    claim: Claim | None
+
+
+class Lifted(Struct, frozen=True):
+    limit: str
+
+
+class Incident(Struct):
+    # Oldest first. A failed probe keeps its place, so its count of attempts paces everyone.
+    members: dict[str, Claim]
+    leader: str | None = None
+    # When the lease runs out, or when the next session may follow.
+    next_at: float = 0
+    lifted: bool = False
+
+
+Dispatch = list[tuple[str, Released | Postponed]]
+
+
+def claim_of(state: UnstallState) -> Claim | None:
+    if not (state.trouble and state.trouble.limit):
+        return None
+    match state.phase:
+        case Waiting(until):
+            return Claim(state.trouble.limit, state.model.id, until)
+        case Acting() | Working():
+            return Claim(state.trouble.limit, state.model.id, None)
+    return None
+
+
+class Incidents:
+    """The decisions, with no clock and no channel."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, Incident] = {}
+
+    def hear(self, message: Claimed | Lifted, now: float) -> Dispatch:
+        if isinstance(message, Lifted):
+            if incident := self._open.get(message.limit):
+                next_at = incident.next_at if incident.lifted else now + STAGGER_SECONDS
+                incident.lifted, incident.leader, incident.next_at = True, None, next_at
+            return []
+        session, claim = message.session, message.claim
+        for limit in [limit for limit in self._open if not claim or limit != claim.limit]:
+            self._leave(limit, session)
+        if claim is None:
+            return []
+        incident = self._open.setdefault(claim.limit, Incident({}))
+        before = incident.members.get(session)
+        incident.members[session] = claim
+        if claim.until is None or (before and before.until is not None):
+            return []
+        # The provider has just refused this session.
+        if incident.lifted or incident.leader == session:
+            incident.lifted, incident.leader, incident.next_at = False, None, 0
+        return _postpone(incident, claim, claim.until, now) if before else []
+
+    def tick(self, now: float) -> Dispatch:
+        dispatch: Dispatch = []
+        for incident in self._open.values():
+            due = [(s, c) for s, c in incident.members.items() if c.until and c.until <= now]
+            if due and now >= incident.next_at:
+                session, claim = due[0]
+                incident.members[session] = Claim(claim.limit, claim.model, None)
+                incident.leader = None if incident.lifted else session
+                incident.next_at = now + (STAGGER_SECONDS if incident.lifted else LEASE_SECONDS)
+                dispatch.append((session, Released()))
+        return dispatch
+
+    def next_tick(self) -> float | None:
+        times = [
+            max(claim.until, incident.next_at)
+            for incident in self._open.values()
+            for claim in incident.members.values()
+            if claim.until is not None
+        ]
+        return min(times, default=None)
+
+    def _leave(self, limit: str, session: str) -> None:
+        incident = self._open[limit]
+        incident.members.pop(session, None)
+        if incident.leader == session:
+            incident.leader, incident.next_at = None, 0
+        if not incident.members:
+            del self._open[limit]
+
+
+def _postpone(incident: Incident, probe: Claim, until: float, now: float) -> Dispatch:
+    dispatch: Dispatch = []
+    for session, claim in incident.members.items():
+        later = until if claim.model == probe.model else min(until, now + OTHER_MODEL_SECONDS)
+        if claim.until is not None and claim.until < later:
+            incident.members[session] = Claim(claim.limit, claim.model, later)
+            dispatch.append((session, Postponed(later)))
+    return dispatch
+
+
+async def run(
+    inbox: trio.MemoryReceiveChannel[Claimed | Lifted],
+    clock: Clock,
+    post: Callable[[str, Released | Postponed], None],
+) -> None:
+    incidents = Incidents()
+    while True:
+        message = await _receive(inbox, clock, incidents.next_tick())
+        now = clock.now()
+        dispatch = incidents.hear(message, now) if message else []
+        for session, event in dispatch + incidents.tick(now):
+            post(session, event)
+
+
+async def _receive(
+    inbox: trio.MemoryReceiveChannel[Claimed | Lifted], clock: Clock, until: float | None
+) -> Claimed | Lifted | None:
+    async def time_out(when: float) -> None:
+        await clock.sleep_until(when)
+        nursery.cancel_scope.cancel()
+
+    message = None
+    async with trio.open_nursery() as nursery:
+        if until is not None:
+            nursery.start_soon(time_out, until)
+        message = await inbox.receive()
+        nursery.cancel_scope.cancel()
+    return message

@@ -1,0 +1,1 @@
+"""What enters, travels along and leaves a session's line."""

@@ -1,0 +1,243 @@
+"""Everything that enters a session's line. The first half is also the wire format."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from actors.messages.agent import Model
+from actors.messages.checklist import Checklist
+from actors.messages.finding import Finding
+
+Origin = Literal["human", "heeler", "agent"]
+# "plan" and "todo" are heeler's own tools. "lookup" only finds other tools, so it is never gated.
+ToolKind = Literal["plan", "todo", "lookup", "write", "other"]
+
+
+class Input(Struct, frozen=True):
+    """The human submitted text, which may not reach the model until later."""
+
+
+class Prompt(Struct, frozen=True):
+    """A prompt is about to reach the model."""
+
+    origin: Origin
+    text: str = ""
+    model: Model = Model()
+    # The project has a skill or a rules file.
+    guided: bool = False
+    # The model can reach `plan`.
+    can_plan: bool = True
+    # Skills whose text the prompt itself carries.
+    skills: tuple[str, ...] = ()
+
+
+class Output(Struct, frozen=True):
+    """A request to the model has started, or is still producing output."""
+
+
+class Turn(Struct, frozen=True):
+    """A request to the model has ended."""
+
+    ok: bool = True
+    tokens: int = 0
+
+
+class ToolCall(Struct, frozen=True):
+    """May this tool run?"""
+
+    name: str
+    kind: ToolKind = "other"
+    # Equal for calls with the same name and arguments.
+    digest: str = ""
+    # The start of the arguments, for people.
+    summary: str = ""
+
+
+class ToolResult(Struct, frozen=True):
+    call: ToolCall
+    ok: bool = True
+    # Equal for equal results.
+    digest: str = ""
+
+
+class Skill(Struct, frozen=True):
+    """A skill the agent knows. `text` or `error` is filled in once heeler asks for it."""
+
+    name: str
+    path: str
+    hidden: bool = False
+    text: str | None = None
+    error: str | None = None
+
+
+class ToolUse(Struct, frozen=True):
+    """The model called one of heeler's own tools."""
+
+    tool: Literal["plan", "task_todo"]
+    arguments: Any = None
+    skills: tuple[Skill, ...] = ()
+    # The most characters that a tool result can carry in this agent; 0 for no limit.
+    room: int = 0
+
+
+class Message(Struct, frozen=True):
+    """From "user", "assistant" or "tool". A tool call is a line `[name {arguments}]`."""
+
+    role: str
+    text: str
+
+
+class Stop(Struct, frozen=True):
+    """The run has ended and the agent will do nothing more by itself."""
+
+    id: str
+    # "stop", "length", "error", "toolUse", "aborted" (by the human) or "interrupted" (by heeler).
+    reason: str = "stop"
+    text: str = ""
+    error: str = ""
+    headers: dict[str, str] = {}
+    tail: tuple[Message, ...] = ()
+    model: Model = Model()
+    at: float | None = None
+    # The adapter waits for the answer to this event, and can continue the run until it comes.
+    open: bool = False
+    refused: bool = False  # the human or a policy refused a permission
+    queued: bool = False  # more input is waiting for the agent
+    background: bool = False  # background work will report back
+    handled_by: str = ""  # the agent's own mechanism that is about to continue
+    # What the adapter can't see in this version or on this plan, such as an Escape. With a guard
+    # blind, nothing is sent.
+    blind: str = ""
+
+
+class Presence(Struct, frozen=True):
+    """The human pressed a key, or a draft or dialog came or went."""
+
+    draft: bool = False
+    dialog: bool = False
+
+
+class Escape(Struct, frozen=True):
+    """The human pressed Escape while the agent was idle."""
+
+
+class History(Struct, frozen=True):
+    """What the model's history holds, sent when a compaction or a branch change alters it."""
+
+    change: Literal["compacted", "branched"] = "branched"
+    # None where the agent doesn't store the list; the journal's then stands.
+    checklist: Checklist | None = None
+    skills: tuple[str, ...] = ()
+    # A compaction has removed the plan from the model's view.
+    plan_hidden: bool = False
+
+
+class Command(Struct, frozen=True):
+    """An order from the human, given in the agent or on the command line."""
+
+    name: Literal[
+        "clear", "skip", "on", "off", "send", "reply", "pause", "resume", "approve", "reject"
+    ]
+    text: str = ""
+
+
+class Snapshot(Struct, frozen=True):
+    """What the adapter knows when it attaches. It overrides the journal."""
+
+    history: History | None = None
+    model: Model = Model()
+    presence: Presence = Presence()
+    busy: bool = False
+    # The stop that the agent is idle on, unless a nudge has answered it.
+    stop: Stop | None = None
+    # None where the adapter doesn't know.
+    braked: bool | None = None
+    enabled: bool | None = None
+    # Tools are blocked until the human approves a plan.
+    locked: bool = False
+    # This adapter has been attached before.
+    again: bool = False
+    # Something happened that no daemon acknowledged, and whether that includes a human prompt.
+    missed: bool = False
+    prompted: bool = False
+    # The human's last prompt, and the nudges delivered since.
+    request: str = ""
+    nudges: int = 0
+
+
+# The rest come from inside the daemon.
+
+
+class Attached(Struct, frozen=True):
+    snapshot: Snapshot
+    # The journal had this session's state.
+    known: bool = False
+
+
+class Leaving(Struct, frozen=True):
+    """The agent is exiting."""
+
+
+class Restarted(Struct, frozen=True):
+    """An actor crashed, and the line runs again from the saved state."""
+
+
+class Judged(Struct, frozen=True):
+    stop: str
+    finding: Finding | None = None
+    failure: Literal["", "failed", "unparsable"] = ""
+    detail: str = ""
+    tokens: int = 0
+
+
+class Alarm(Struct, frozen=True):
+    at: float
+
+
+class Released(Struct, frozen=True):
+    """The limits actor lets this session try the provider."""
+
+
+class Postponed(Struct, frozen=True):
+    """Another session found that the shared limit still holds."""
+
+    until: float
+
+
+class Performed(Struct, frozen=True):
+    """The adapter's answer to an order. `problem` is empty if it was carried out."""
+
+    stop: str
+    problem: str = ""
+
+
+class Checked(Struct, frozen=True):
+    stop: str
+    # None if the command timed out or could not start.
+    code: int | None
+    output: str = ""
+
+
+Event = (
+    Input
+    | Prompt
+    | Output
+    | Turn
+    | ToolCall
+    | ToolResult
+    | ToolUse
+    | Stop
+    | Presence
+    | Escape
+    | History
+    | Command
+    | Attached
+    | Leaving
+    | Restarted
+    | Judged
+    | Alarm
+    | Released
+    | Postponed
+    | Performed
+    | Checked
+)

@@ -1,0 +1,32 @@
+"""Slow work that an actor wants done.
+
+An actor derives its jobs from its state after every event. A job runs for as long as it stays in
+that set, so leaving a phase cancels its work, and a restart from saved state takes it up again.
+"""
+
+from msgspec import Struct
+
+from actors.messages.chain import Evidence
+
+
+class Sleep(Struct, frozen=True):
+    until: float
+
+
+class AskJudge(Struct, frozen=True):
+    evidence: Evidence
+
+
+class RunCheck(Struct, frozen=True):
+    stop: str
+    command: str
+    timeout_seconds: float
+
+
+class AskApproval(Struct, frozen=True):
+    plan: str
+    # Tells a plan from the same plan proposed again.
+    at: float
+
+
+Job = Sleep | AskJudge | RunCheck | AskApproval

@@ -1,0 +1,1 @@
+"""The tables of wording that the rules search for."""

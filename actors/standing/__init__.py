@@ -1,0 +1,1 @@
+"""How a session stands, and how a run ended."""

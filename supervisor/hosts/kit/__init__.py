@@ -1,0 +1,1 @@
+"""What the adapters share, in JavaScript and in Python."""

@@ -1,0 +1,1 @@
+"""Tells the human when a session needs them."""

@@ -1,0 +1,93 @@
+"""Tells the human when a session needs them: on the desktop, and at `notify.url`."""
+
+import html
+import shutil
+import subprocess
+import sys
+from collections.abc import Awaitable, Callable
+from urllib.parse import urlsplit
+
+import structlog
+import trio
+
+from actors.fleet.attention import Alerts
+from actors.reading.secrets import mask
+from actors.standing.labels import headline
+from actors.standing.summary import Summary
+from supervisor.config.layers import NotifySettings
+from supervisor.plain import one_line
+from supervisor.sessions.services import Services
+
+TIMEOUT_SECONDS = 15
+MAX_TITLE_CHARS, MAX_BODY_CHARS = 120, 400
+# The text arrives as arguments, so none of it is read as script.
+APPLESCRIPT = (
+    "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+)
+
+log = structlog.get_logger()
+
+Target = Callable[[str, str, list[Summary], NotifySettings], Awaitable[None]]
+
+
+async def run(services: Services, task_status: trio.TaskStatus[None]) -> None:
+    alerts, sleep = Alerts(services.clock.now()), trio.CancelScope()
+
+    def observe(summary: Summary) -> None:
+        if alerts.observe(summary):
+            sleep.cancel()
+
+    services.watchers.append(observe)
+    task_status.started()
+    async with trio.open_nursery() as deliveries:
+        while True:
+            settings = services.config.daemon_settings().notify
+            for entry in alerts.take_due(services.clock.now(), settings.after_seconds):
+                for target, wanted in ((_desktop, settings.desktop), (_web, settings.url)):
+                    if wanted:
+                        deliveries.start_soon(_deliver, target, entry, settings)
+            due = alerts.next_due(settings.after_seconds)
+            with trio.CancelScope() as sleep:
+                if due is None:
+                    await trio.sleep_forever()
+                else:
+                    await services.clock.sleep_until(due)
+
+
+async def _deliver(target: Target, entry: list[Summary], settings: NotifySettings) -> None:
+    title = one_line(mask(f"heeler: {headline(entry)}"))[:MAX_TITLE_CHARS]
+    body = one_line(mask(entry[0]["detail"]))[:MAX_BODY_CHARS]
+    try:
+        with trio.fail_after(TIMEOUT_SECONDS):
+            await target(title, body, entry, settings)
+    except Exception as error:  # a notification is never worth more than a line in the log
+        log.warning("notification failed", target=target.__name__[1:], error=repr(error))
+
+
+async def _desktop(title: str, body: str, _: list[Summary], __: NotifySettings) -> None:
+    if sys.platform == "darwin":
+        command = ["osascript", "-e", APPLESCRIPT, title, body]
+    else:
+        # notify-send expands backslashes in the body, and the desktop reads it as markup.
+        literal = html.escape(body, quote=False).replace("\\", "\\\\")
+        command = ["notify-send", "--app-name=heeler", "--", title, literal]
+    if shutil.which(command[0]):
+        await trio.run_process(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+async def _web(title: str, body: str, entry: list[Summary], settings: NotifySettings) -> None:
+    from supervisor.web_client import web_client  # httpx is a third of the daemon's memory
+
+    is_ntfy = "ntfy" in (urlsplit(settings.url).hostname or "")
+    async with await web_client() as client:
+        if settings.format == "ntfy" or (settings.format == "auto" and is_ntfy):
+            # ntfy reads a header as UTF-8, but httpx only sends one that is given as bytes.
+            headers = {b"Title": title.encode()}
+            response = await client.post(settings.url, content=body, headers=headers)
+        else:
+            fields = ("id", "agent", "state", "need", "cwd")
+            sessions = [{name: dict(summary)[name] for name in fields} for summary in entry]
+            payload = {"title": title, "message": body, "sessions": sessions}
+            response = await client.post(settings.url, json=payload)
+    if not response.is_success:  # httpx's own error would log the URL, which is often a secret
+        raise OSError(f"HTTP {response.status_code}")

@@ -1,0 +1,1 @@
+"""The registry of sessions, and the runner of one."""
