@@ -1,122 +1,122 @@
 """The checkpoint actor: what the model is told next, and what the adapter shows."""
 
+from copy import copy
 from functools import lru_cache
-from typing import Any
+from typing import Literal
 
-from msgspec.structs import replace
-
-from actors.gate import actor as gate
-from actors.gate import loops
-from actors.messages import texts
+from actors.checkpoint import texts
+from actors.checkpoint.state import CheckpointState
+from actors.messages import events as ev
 from actors.messages.agent import Can
-from actors.messages.effects import View
-from actors.messages.envelope import Envelope
-from actors.messages.events import Attached, History, Prompt, Snapshot, ToolCall, ToolResult, Turn
-from actors.messages.state import CheckpointState, Open, TodoState
-from actors.standing.summarise import footer
+from actors.messages.effects import Reply, View
+from actors.messages.facts import Fact, FromUnstall, Moment, TodoView
+from actors.messages.output import Output
 from actors.todo import render
 
 STORED_EVERY_TURNS = 10
 
 
-def step(env: Envelope) -> Envelope:
-    env = _track(env)
-    stored = env.settings.checkpoint.delivery == "stored" or Can.PASS_MESSAGE not in env.agent.can
-    if stored:
-        env = _append(env)
-    elif isinstance(env.event, ToolCall) and _result_matters(env, env.event):
-        env = replace(env, reply=replace(env.reply, await_result=True))
-    return replace(env, view=_view(env, stored))
-
-
-def _track(env: Envelope) -> Envelope:
-    state = env.checkpoint
-    match env.event:
-        case _ if env.planned:
-            return replace(env, checkpoint=CheckpointState(due=True))
-        case _ if env.list_changed:
-            return _set(env, due=True)
-        case Prompt(origin="human"):
-            if env.todo.checklist.open:
-                return _set(env, continuing=True)
-            return replace(env, checkpoint=CheckpointState())
-        case Turn(ok=True):
-            turns = state.turns + 1
-            due = state.due or turns >= STORED_EVERY_TURNS
-            return _set(env, continuing=False, turns=turns, due=due)
-        case ToolResult(call=ToolCall(kind="write"), ok=True) if not state.files_changed:
-            return _set(
-                env, files_changed=True, due=state.due or bool(env.todo.checklist.skipped_rules)
-            )
-        case History(plan_hidden=hidden) | Attached(Snapshot(history=History(plan_hidden=hidden))):
-            return _set(env, plan_hidden=hidden, due=hidden)
-    return env
-
-
-def _result_matters(env: Envelope, call: ToolCall) -> bool:
-    """Most results change nothing that the model is told, and adapters then save a round trip."""
-    if (
-        call.kind == "write"
-        and env.todo.checklist.skipped_rules
-        and not env.checkpoint.files_changed
-    ):
-        return True
-    return env.gate.loop is not None or loops.is_repeat(env.gate.recent, call)
-
-
-def _view(env: Envelope, stored: bool) -> View:
-    view = View(
-        passing="" if stored else render.paragraphs(_orientation(env), _warning(env)),
-        stored=stored,
-        footer=footer(env),
-        todos=() if env.todo.archived else env.todo.checklist.todos,
-        braked=env.unstall.tally.braked,
+def step(
+    state: CheckpointState, told: FromUnstall
+) -> tuple[CheckpointState, tuple[Moment, View], Output]:
+    state, out, context = _track(copy(state), told), Output(), told.moment.context
+    stored = (
+        context.settings.checkpoint.delivery == "stored"
+        or Can.PASS_MESSAGE not in context.agent.can
     )
-    if gate.needs_approval(env):
-        return replace(view, approval="next" if isinstance(env.gate.position, Open) else "now")
-    return view
+    if stored:
+        if text := _to_append(state, told):
+            out.reply = Reply(append=text)
+    elif _result_matters(state, told):
+        out.reply = Reply(await_result=True)
+    return state, (told.moment, _view(state, told, stored)), out
 
 
-def _append(env: Envelope) -> Envelope:
+def _track(state: CheckpointState, told: FromUnstall) -> CheckpointState:
+    match told.moment.event:
+        case _ if Fact.PLANNED in told.facts:
+            return CheckpointState(due=True)
+        case _ if Fact.LIST_CHANGED in told.facts:
+            state.due = True
+        case ev.Prompt(origin="human"):
+            if not told.todo.checklist.open:
+                return CheckpointState()
+            state.continuing = True
+        case ev.Turn(ok=True):
+            state.continuing, state.turns = False, state.turns + 1
+            state.due |= state.turns >= STORED_EVERY_TURNS
+        case ev.ToolResult(call=ev.ToolCall(kind="write"), ok=True):
+            state.due |= _awaits_a_write(state, told)
+            state.files_changed = True
+        case ev.History(plan_hidden=hidden) | ev.Attached(
+            ev.Snapshot(history=ev.History(plan_hidden=hidden))
+        ):
+            state.plan_hidden = state.due = hidden
+    return state
+
+
+def _awaits_a_write(state: CheckpointState, told: FromUnstall) -> bool:
+    """The first change to a file brings the skipped rules up again."""
+    return bool(told.todo.checklist.skipped_rules) and not state.files_changed
+
+
+def _result_matters(state: CheckpointState, told: FromUnstall) -> bool:
+    """Most results change nothing that the model is told, and adapters then save a round trip."""
+    call = told.moment.event
+    if not isinstance(call, ev.ToolCall) or Fact.BLOCKED in told.facts:
+        return False
+    first_write = call.kind == "write" and _awaits_a_write(state, told)
+    return first_write or told.gate.repeats > 0 or Fact.REPEATED in told.facts
+
+
+def _to_append(state: CheckpointState, told: FromUnstall) -> str:
     """Stored delivery: say only what is new, since it stays in the history."""
-    match env.event:
-        case Prompt(origin="human"):
-            text = _orientation(env)
-        case Prompt() | ToolResult() | History() if env.checkpoint.due and not gate.shut(env):
-            text = _orientation(env)
-        case History(change="compacted"):
-            text = _orientation(env)
+    event = told.moment.event
+    match event:
+        case ev.Prompt(origin="human") | ev.History(change="compacted"):
+            text = _orientation(state, told)
+        case ev.Prompt() | ev.ToolResult() | ev.History() if state.due and not told.gate.shut:
+            text = _orientation(state, told)
         case _:
             text = ""
     if text:
-        env = _set(env, continuing=False, plan_hidden=False, turns=0, due=False)
-    if isinstance(env.event, ToolResult):
-        text = render.paragraphs(text, _warning(env))
-    elif env.reply.block and gate.shut(env):
-        block = render.paragraphs(env.reply.block, _warning(env))
-        return replace(env, reply=replace(env.reply, block=block))
-    return replace(env, reply=replace(env.reply, append=text)) if text else env
+        state.continuing, state.plan_hidden, state.turns, state.due = False, False, 0, False
+    return render.paragraphs(text, told.gate.warning) if isinstance(event, ev.ToolResult) else text
 
 
-def _orientation(env: Envelope) -> str:
-    if gate.shut(env):
-        lines = [texts.DIRECTIVE]
-        if gate.needs_approval(env):
-            lines.append(texts.APPROVAL)
-        if env.agent.headless:
-            lines.append(texts.UNATTENDED)
-        return "\n".join(lines)
-    if not env.settings.checkpoint.enabled or "orientation" in env.agent.leaves:
+def _view(state: CheckpointState, told: FromUnstall, stored: bool) -> View:
+    approval: Literal["none", "next", "now"] = "none"
+    if told.moment.context.settings.gate.needs_approval:
+        approval = "now" if told.gate.shut else "next"
+    must_see_calls = told.unstall.steering or _awaits_a_write(state, told)
+    return View(
+        passing="" if stored else render.paragraphs(_orientation(state, told), told.gate.warning),
+        stored=stored,
+        footer=told.unstall.footer,
+        todos=() if told.todo.archived else told.todo.checklist.todos,
+        braked=told.unstall.braked,
+        approval=approval,
+        open_window=0 if must_see_calls else told.gate.open_window,
+        patience=told.unstall.patience,
+    )
+
+
+def _orientation(state: CheckpointState, told: FromUnstall) -> str:
+    agent, settings = told.moment.context.agent, told.moment.context.settings
+    if told.gate.shut:
+        approval = texts.APPROVAL if settings.gate.needs_approval else ""
+        unattended = texts.UNATTENDED if agent.headless else ""
+        return "\n".join(filter(None, (texts.DIRECTIVE, approval, unattended)))
+    if not settings.checkpoint.enabled or "orientation" in agent.leaves:
         return ""
-    todo, state = env.todo, env.checkpoint
-    if not todo.checklist.todos or todo.archived:
+    if not told.todo.checklist.todos or told.todo.archived:
         return ""
-    return _checkpoint(todo, state.continuing, state.plan_hidden, state.files_changed)
+    return _checkpoint(told.todo, state.continuing, state.plan_hidden, state.files_changed)
 
 
 # Every event needs this text and few change it. Building it was most of a verdict's own cost.
 @lru_cache(maxsize=1024)
-def _checkpoint(todo: TodoState, continuing: bool, plan_hidden: bool, files_changed: bool) -> str:
+def _checkpoint(todo: TodoView, continuing: bool, plan_hidden: bool, files_changed: bool) -> str:
     checklist, lines = todo.checklist, []
     if continuing:
         lines.append(texts.CONTINUATION)
@@ -127,16 +127,5 @@ def _checkpoint(todo: TodoState, continuing: bool, plan_hidden: bool, files_chan
         lines.append(texts.INTERRUPTED)
     lines.append(texts.REMINDERS if checklist.open else texts.ALL_CLOSED)
     if files_changed and checklist.skipped_rules:
-        lines.append(render.rules(texts.SKIPPED_RULES_CHANGED, checklist.skipped_rules))
-    return "\n".join(lines)
-
-
-def _warning(env: Envelope) -> str:
-    loop = env.gate.loop
-    if loop is None or env.settings.unstall.shadow:
-        return ""
-    return texts.LOOP_WARNING.format(what=loop.what, repeats=loop.repeats)
-
-
-def _set(env: Envelope, **changes: Any) -> Envelope:
-    return replace(env, checkpoint=replace(env.checkpoint, **changes))
+        lines.append(render.rules(texts.SKIPPED_RULES, checklist.skipped_rules))
+    return "\n".join([*lines, texts.NOT_THE_USER])

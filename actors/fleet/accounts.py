@@ -1,22 +1,25 @@
-"""The limits actor: sessions that hit one provider's limit wait as one incident.
+"""The accounts actor: sessions that hit one account's limit wait as one incident.
 
 When the limit should have lifted, one session goes first, under a lease. If it gets through, the
-rest follow one by one; if it hits the limit again, they all wait as long as it does.
+rest follow one by one; if it hits the limit again, they all wait as long as it does. But heeler
+can't always tell two accounts or two models' limits apart, so another session's word holds nobody
+back for more than an hour past their own time.
 """
 
+import math
 from collections.abc import Callable
 
 import trio
 from msgspec import Struct
+from msgspec.structs import replace
 
 from actors.messages.clock import Clock
 from actors.messages.events import Postponed, Released
-from actors.messages.state import Acting, UnstallState, Waiting, Working
+from actors.unstall.state import Acting, Starting, UnstallState, Waiting, Working
 
 LEASE_SECONDS = 180
 STAGGER_SECONDS = 5
-# A limit can be one model's, so what a probe learns holds the other models back this long at most.
-OTHER_MODEL_SECONDS = 3600
+ON_ANOTHERS_WORD_SECONDS = 3600
 # Each session has one claim, so this is only reached if the actor has stopped.
 INBOX_SIZE = 65536
 
@@ -25,8 +28,13 @@ class Claim(Struct, frozen=True):
     """A session's place in an incident. With no `until`, it is trying the provider now."""
 
     limit: str
-    model: str
     until: float | None
+    # The reset that the provider named to this session itself, if it did.
+    own: float | None = None
+
+    @property
+    def latest(self) -> float:
+        return self.own + ON_ANOTHERS_WORD_SECONDS if self.own else math.inf
 
 
 class Claimed(Struct, frozen=True):
@@ -52,13 +60,15 @@ Dispatch = list[tuple[str, Released | Postponed]]
 
 
 def claim_of(state: UnstallState) -> Claim | None:
-    if not (state.trouble and state.trouble.limit):
+    if not (state.attached and state.errors and state.errors.limit):
         return None
     match state.phase:
-        case Waiting(until):
-            return Claim(state.trouble.limit, state.model.id, until)
-        case Acting() | Working():
-            return Claim(state.trouble.limit, state.model.id, None)
+        case Waiting(until=until):
+            own = state.finding.resume_at
+            # A reset that has passed says nothing about the wait that follows it.
+            return Claim(state.errors.limit, until, own if own and own > state.since else None)
+        case Acting() | Starting() | Working():
+            return Claim(state.errors.limit, None)
     return None
 
 
@@ -87,15 +97,15 @@ class Incidents:
         # The provider has just refused this session.
         if incident.lifted or incident.leader == session:
             incident.lifted, incident.leader, incident.next_at = False, None, 0
-        return _postpone(incident, claim, claim.until, now) if before else []
+        return _postpone(incident, claim.until, now) if before else []
 
     def tick(self, now: float) -> Dispatch:
         dispatch: Dispatch = []
         for incident in self._open.values():
-            due = [(s, c) for s, c in incident.members.items() if c.until and c.until <= now]
-            if due and now >= incident.next_at:
-                session, claim = due[0]
-                incident.members[session] = Claim(claim.limit, claim.model, None)
+            for session, claim in incident.members.items():
+                if claim.until is None or now < _turn_of(claim, claim.until, incident):
+                    continue
+                incident.members[session] = Claim(claim.limit, None)
                 incident.leader = None if incident.lifted else session
                 incident.next_at = now + (STAGGER_SECONDS if incident.lifted else LEASE_SECONDS)
                 dispatch.append((session, Released()))
@@ -103,7 +113,7 @@ class Incidents:
 
     def next_tick(self) -> float | None:
         times = [
-            max(claim.until, incident.next_at)
+            _turn_of(claim, claim.until, incident)
             for incident in self._open.values()
             for claim in incident.members.values()
             if claim.until is not None
@@ -119,12 +129,16 @@ class Incidents:
             del self._open[limit]
 
 
-def _postpone(incident: Incident, probe: Claim, until: float, now: float) -> Dispatch:
+def _turn_of(claim: Claim, until: float, incident: Incident) -> float:
+    return max(until, min(incident.next_at, claim.latest))
+
+
+def _postpone(incident: Incident, until: float, now: float) -> Dispatch:
     dispatch: Dispatch = []
     for session, claim in incident.members.items():
-        later = until if claim.model == probe.model else min(until, now + OTHER_MODEL_SECONDS)
+        later = min(until, claim.latest if claim.own else now + ON_ANOTHERS_WORD_SECONDS)
         if claim.until is not None and claim.until < later:
-            incident.members[session] = Claim(claim.limit, claim.model, later)
+            incident.members[session] = replace(claim, until=later)
             dispatch.append((session, Postponed(later)))
     return dispatch
 

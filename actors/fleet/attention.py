@@ -4,24 +4,22 @@ from collections.abc import Iterable
 
 from actors.standing.summary import Summary
 
+# These are announced at once. A lost session is not, since its agent may be about to reattach.
 ENDED_BADLY = ("gave_up", "failed_check", "unsupervised")
 FORGET_SECONDS = 6 * 3600
 
 
 def needs_human(summary: Summary) -> bool:
-    if summary["state"] != "needs_you":
-        return summary["state"] in ENDED_BADLY and not _seen(summary)
-    # A draft, a dialog or a plan to approve goes with the agent that held it.
-    return summary["attached"] or not (
-        _seen(summary) or summary["need"] in ("draft", "dialog", "approval")
-    )
+    return bool(summary["need"] or summary["state"] in ENDED_BADLY) and not summary["dismissed"]
 
 
 def inbox(summaries: Iterable[Summary]) -> list[list[Summary]]:
     """One entry for each session that needs the human, or for each incident, oldest first."""
     entries: dict[str, list[Summary]] = {}
     for summary in sorted(summaries, key=lambda summary: summary["since"]):
-        if needs_human(summary) or (summary["incident"] and summary["attached"]):
+        if needs_human(summary) or (
+            summary["incident"] and summary["attached"] and not summary["dismissed"]
+        ):
             entries.setdefault(_matter(summary), []).append(summary)
     # One session waiting out a limit needs nobody.
     return [entry for entry in entries.values() if len(entry) > 1 or needs_human(entry[0])]
@@ -63,11 +61,6 @@ class Alerts:
                 if at >= self._started:  # anything older was an earlier daemon's to announce
                     due.append(entry)
         return due
-
-
-def _seen(summary: Summary) -> bool:
-    """Whoever quit an agent's own window saw how it stood."""
-    return summary["exited"] and not summary["headless"]
 
 
 def _matter(summary: Summary) -> str:

@@ -1,135 +1,188 @@
-"""The gate actor's decisions."""
+"""The gate: it alone answers "may this tool run?". It says no without a plan, and in a loop."""
 
-from typing import Any
+from copy import copy
 
-from msgspec.structs import replace
-
-from actors.gate import loops
-from actors.messages import texts
+from actors.gate import loops, texts
+from actors.gate.state import Armed, GateState, Grace, Loop, Open, Position
+from actors.messages import events as ev
 from actors.messages.effects import Notice, Reply
-from actors.messages.envelope import Envelope
-from actors.messages.events import (
-    Attached,
-    Command,
-    History,
-    Prompt,
-    Snapshot,
-    ToolCall,
-    ToolResult,
-    Turn,
-)
-from actors.messages.state import Armed, GateState, Grace, Loop, Open
+from actors.messages.facts import Fact, FromGate, FromTodo, GateView
+from actors.messages.output import Output
+from actors.reading.closing import ask_at
 
 
-def step(env: Envelope) -> Envelope:
-    match env.event:
-        case ToolCall() as call:
-            return _verdict(env, call)
-        case ToolResult() as result:
-            return _observe(env, result)
-        case Turn() if isinstance(env.gate.position, Armed):
-            return _set(env, position=Armed(env.gate.position.hits))
-        case Prompt(origin="human") as prompt:
-            return _prompted(env, prompt)
-        case Attached(snapshot):
-            return _attached(env, snapshot)
-        case History(change="branched"):
-            return replace(env, gate=GateState(Armed() if needs_approval(env) else Open()))
-        case Command(name="skip"):
-            return _move(env, Open(), "the human skipped it").say("The gate is open for this task.")
-        case Command(name="resume"):
-            position = Armed() if isinstance(env.gate.position, Armed) else env.gate.position
-            return replace(env, gate=GateState(position, unsure=env.gate.unsure))
-        case _ if env.planned:
-            return _move(_set(env, unsure=False), Open(), "the model has a plan")
-        case _ if env.held == "plan":
-            return _move(env, Armed(hits=1), "the plan needs approval")
-    return env
+def step(state: GateState, told: FromTodo) -> tuple[GateState, FromGate, Output]:
+    gate = _Step(copy(state), told)
+    gate.react()
+    return gate.state, FromGate(told.moment, gate.facts, told.todo, gate.view()), gate.out
 
 
-def active(env: Envelope) -> bool:
-    settings = env.settings.gate
-    return settings.enabled and ("orientation" not in env.agent.leaves or needs_approval(env))
+class _Step:
+    def __init__(self, state: GateState, told: FromTodo) -> None:
+        self.state, self.todo, self.facts, self.moment = state, told.todo, told.facts, told.moment
+        self.out = Output()
+        context = told.moment.context
+        self.settings = context.settings.gate
+        self.left_to_another = "orientation" in context.agent.leaves
+        self.active = self.settings.needs_approval or (
+            self.settings.enabled and not self.left_to_another
+        )
 
+    def react(self) -> None:
+        state, event = self.state, self.moment.event
+        match event:
+            case ev.ToolCall():
+                self._verdict(event)
+            case ev.ToolResult():
+                self._observe(event)
+            case ev.Turn() if isinstance(state.position, Armed):
+                state.position = Armed(state.position.hits)
+            case ev.Prompt(origin="human"):
+                self._prompted(event)
+            case ev.Stop():
+                self._stopped(event)
+            case ev.Attached(snapshot):
+                state.unstall_switch = snapshot.switch(state.unstall_switch)
+                self._attached(snapshot)
+            case ev.History(change="branched"):
+                self._forget(Armed() if self.settings.needs_approval else Open())
+                state.unsure = state.asked = False
+            case ev.Command(name="on" | "off" as word):
+                state.unstall_switch = word == "on"
+            case ev.Command(name="skip"):
+                self._move(Open(), "the human skipped it")
+                self.out.say("The gate is open for this task.")
+            case ev.Command(name="resume"):
+                self._forget(Armed() if isinstance(state.position, Armed) else state.position)
+            case _ if Fact.PLANNED in self.facts:
+                state.unsure = False
+                self._move(Open(), "the model has a plan")
+            case _ if Fact.PROPOSED in self.facts:
+                self._move(Armed(hits=1), "the plan needs approval")
 
-def shut(env: Envelope) -> bool:
-    return isinstance(env.gate.position, Armed) and active(env)
+    def view(self) -> GateView:
+        position, loop = self.state.position, self.state.loop
+        # A setting can arm the gate at any moment, but only for a plan that needs approval.
+        lets_all_through = isinstance(position, Open) and not (loop or self.settings.needs_approval)
+        return GateView(
+            shut=self.active and isinstance(position, Armed),
+            hit=isinstance(position, Armed) and position.hits > 0,
+            warning=self._warning(),
+            repeats=loop.repeats if loop else 0,
+            runaway=bool(loop and loop.repeats >= loops.STOP_AT),
+            open_window=loops.LONGEST_CYCLE if lets_all_through else 0,
+        )
 
+    # Whether there has to be a plan.
 
-def needs_approval(env: Envelope) -> bool:
-    return env.settings.gate.approval == "ask" and env.settings.gate.enabled
+    def _prompted(self, prompt: ev.Prompt) -> None:
+        state, settings = self.state, self.settings
+        # An approved plan covers the answer to the agent's own question, and no other request.
+        continues_plan = state.asked and not state.unsure and not isinstance(state.position, Armed)
+        self._forget(Open())
+        state.unsure = state.asked = False
+        if not self.active:
+            return
+        if self.todo.checklist.open and (continues_plan or not settings.needs_approval):
+            self._move(Open(), "the list has open items")
+        # Nothing that makes planning optional applies to a plan that the human has to approve.
+        elif settings.needs_approval:
+            if not prompt.can_plan or self.left_to_another:
+                self.out.do(
+                    Notice("tools are blocked: approval needs heeler's plan tool", "warning")
+                )
+            self._move(Armed(), "a new task")
+        elif not prompt.can_plan:
+            self._move(Open(), "the model can't reach the plan tool")
+        elif settings.when == "guided" and not prompt.guided:
+            self._move(Open(), "the project has no skill and no rules file")
+        elif settings.follow_up_calls and Fact.FOLLOWS_FINISHED_LIST in self.facts:
+            self._move(Grace(settings.follow_up_calls), "a follow-up to a finished list")
+        else:
+            self._move(Armed(), "a new task")
 
+    def _stopped(self, stop: ev.Stop) -> None:
+        ask = ask_at(stop) if self.settings.needs_approval else None
+        self.state.asked = bool(ask and not ask.courtesy)
 
-def _prompted(env: Envelope, prompt: Prompt) -> Envelope:
-    unapproved = shut(env) or env.gate.unsure
-    env = replace(env, gate=GateState())
-    settings = env.settings.gate
-    if not active(env):
-        return env
-    if env.todo.checklist.open and not (needs_approval(env) and unapproved):
-        return _move(env, Open(), "the list has open items")
-    # Nothing that makes planning optional applies to a plan that the human has to approve.
-    if needs_approval(env):
-        if not prompt.can_plan or "orientation" in env.agent.leaves:
-            env = env.do(Notice("tools are blocked: approval needs heeler's plan tool", "warning"))
-    elif not prompt.can_plan:
-        return _move(env, Open(), "the model can't reach the plan tool")
-    elif settings.when == "guided" and not prompt.guided:
-        return _move(env, Open(), "the project has no skill and no rules file")
-    elif settings.follow_up_calls and env.follows_finished_list:
-        return _move(env, Grace(settings.follow_up_calls), "a follow-up to a finished list")
-    return _move(env, Armed(), "a new task")
+    def _attached(self, snapshot: ev.Snapshot) -> None:
+        if not self.settings.needs_approval:
+            if snapshot.missed:
+                self._move(Open(), "heeler missed part of this task")
+            return
+        self.state.unsure |= snapshot.missed
+        unplanned = not (snapshot.again or self.todo.checklist.open)
+        if snapshot.locked or snapshot.prompted or unplanned:
+            self._move(Armed(), "no plan has been approved")
 
+    def _move(self, position: Position, reason: str) -> None:
+        self.state.position, self.state.loop = position, None
+        self.out.note("gate", f"{'armed' if isinstance(position, Armed) else 'open'}: {reason}")
 
-def _attached(env: Envelope, snapshot: Snapshot) -> Envelope:
-    if not needs_approval(env):
-        return _move(env, Open(), "heeler missed part of this task") if snapshot.missed else env
-    env = _set(env, unsure=env.gate.unsure or snapshot.missed)
-    unplanned = not (snapshot.again or env.todo.checklist.open)
-    if snapshot.locked or snapshot.prompted or unplanned:
-        return _move(env, Armed(), "no plan has been approved")
-    return env
+    def _forget(self, position: Position) -> None:
+        state = self.state
+        state.position, state.recent, state.seen, state.loop, state.called_at = (
+            position,
+            (),
+            "",
+            None,
+            0,
+        )
 
+    # The verdict.
 
-def _verdict(env: Envelope, call: ToolCall) -> Envelope:
-    if call.kind not in ("plan", "lookup") and active(env):
-        match env.gate.position:
-            case Armed() as armed:
-                return _block(env, call, armed)
-            case Grace(calls=0):
-                return _block(env, call, Armed())
-            case Grace(calls):
-                env = _set(env, position=Grace(calls - 1))
-    recent = loops.foresee(env.gate.recent, call)
-    loop = loops.find(recent, call.name) if recent else None
-    if loop and loop.repeats >= loops.REFUSE_AT:
-        # unstall will refuse the call, so there will be no result to count.
-        return replace(_set(env, recent=recent, loop=loop), continues_loop=True)
-    return _set(env, called_at=env.now)
+    def _verdict(self, call: ev.ToolCall) -> None:
+        state = self.state
+        if self.active and call.kind not in ("plan", "lookup"):
+            match state.position:
+                case Armed() as armed:
+                    return self._block_unplanned(call, armed)
+                case Grace(calls=0):
+                    return self._block_unplanned(call, Armed())
+                case Grace(calls):
+                    state.position = Grace(calls - 1)
+        if loops.is_repeat(state.recent, call):
+            self.facts += (Fact.REPEATED,)
+            recent = loops.foresee(state.recent, call)
+            loop = loops.find(recent, call.name)
+            if loop and loop.repeats >= loops.REFUSE_AT and self._breaks_loops():
+                # A refused call has no result, so it counts as if it had ended as before.
+                state.recent, state.loop = recent, loop
+                refusal = f"{texts.DID_NOT_RUN} {self._warning()}"
+                return self._block(refusal, refusal)
+        state.called_at = self.moment.now
+        return None
 
+    def _block_unplanned(self, call: ev.ToolCall, armed: Armed) -> None:
+        hits = armed.hits + (not armed.hit_this_turn)  # ten calls in one message are one mistake
+        self.state.position = Armed(hits, hit_this_turn=True)
+        self.state.loop = Loop(texts.SAME_GATE, hits) if hits >= loops.WARN_AT else None
+        refusal = f"{texts.BLOCKED.format(tool=call.name)}\n\n{self._warning()}".strip()
+        self._block(refusal, f"{call.name} {call.summary}: no plan yet")
 
-def _block(env: Envelope, call: ToolCall, armed: Armed) -> Envelope:
-    # Ten calls in one message are one mistake.
-    hits = armed.hits + (not armed.hit_this_turn)
-    loop = Loop(texts.SAME_GATE, hits) if hits >= loops.WARN_AT else None
-    env = _set(env, position=Armed(hits, hit_this_turn=True), loop=loop)
-    env = env.note("block", f"{call.name} {call.summary}: no plan yet")
-    return replace(env, reply=Reply(block=texts.BLOCKED.format(tool=call.name)))
+    def _block(self, refusal: str, reason: str) -> None:
+        self.facts += (Fact.BLOCKED,)
+        self.out.note("block", reason)
+        self.out.reply = Reply(block=refusal)
 
+    def _observe(self, result: ev.ToolResult) -> None:
+        state, call, now = self.state, result.call, self.moment.now
+        digest = loops.REFUSED if result.refused else result.digest
+        state.recent = loops.record(state.recent, call, digest, now - (state.called_at or now))
+        state.loop, state.called_at = loops.find(state.recent, call.name), 0
+        if result.ok and call.is_work and (seen := loops.remember(state.seen, call)) != state.seen:
+            state.seen = seen
+            self.facts += (Fact.PROGRESS,)
 
-def _observe(env: Envelope, result: ToolResult) -> Envelope:
-    gate, call = env.gate, result.call
-    recent = loops.record(gate.recent, call, result.digest, env.now - (gate.called_at or env.now))
-    is_work = result.ok and call.kind in ("write", "other")
-    seen = loops.remember(gate.seen, call) if is_work else gate.seen
-    gate = replace(gate, recent=recent, seen=seen, called_at=0, loop=loops.find(recent, call.name))
-    return replace(env, gate=gate, progress=seen is not env.gate.seen)
+    def _breaks_loops(self) -> bool:
+        unstall = self.moment.context.settings.unstall
+        return unstall.is_on(self.state.unstall_switch) and not unstall.shadow
 
-
-def _move(env: Envelope, position: Open | Grace | Armed, reason: str) -> Envelope:
-    word = "armed" if isinstance(position, Armed) else "open"
-    return _set(env, position=position, loop=None).note("gate", f"{word}: {reason}")
-
-
-def _set(env: Envelope, **changes: Any) -> Envelope:
-    return replace(env, gate=replace(env.gate, **changes))
+    def _warning(self) -> str:
+        loop = self.state.loop
+        if loop is None or self.moment.context.settings.unstall.shadow:
+            return ""
+        advice = (
+            texts.AFTER_REFUSAL if loops.has_refusal(self.state.recent) else texts.AFTER_FAILURE
+        )
+        return texts.LOOP.format(what=loop.what, repeats=loop.repeats, advice=advice)

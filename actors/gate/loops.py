@@ -3,9 +3,9 @@
 import re
 import zlib
 
-from actors.messages import texts
+from actors.gate import texts
+from actors.gate.state import Loop
 from actors.messages.events import ToolCall
-from actors.messages.state import Loop
 
 WARN_AT, REFUSE_AT, STOP_AT = 3, 5, 8
 LONGEST_CYCLE = 4
@@ -18,6 +18,9 @@ WAITS = re.compile(
     r"(?:\A|\\n|[\"'`;&|({]|\bdo\b)\s*(?:sleep|start-sleep|wait|watch)\b|--watch\b", re.I
 )
 WAITING_TOOL = re.compile(r"sleep|wait|poll|monitor", re.I)
+
+# Stands for the result of a call that the human or a policy refused, however that was worded.
+REFUSED = "refused"
 
 Recent = tuple[tuple[str, str], ...]
 
@@ -44,6 +47,10 @@ def find(recent: Recent, tool: str) -> Loop | None:
 
 def is_repeat(recent: Recent, call: ToolCall) -> bool:
     return any(digest == call.digest for digest, _ in recent[-LONGEST_CYCLE:])
+
+
+def has_refusal(recent: Recent) -> bool:
+    return any(result == REFUSED for _, result in recent[-LONGEST_CYCLE:])
 
 
 def foresee(recent: Recent, call: ToolCall) -> Recent:

@@ -18,12 +18,15 @@ class Can(StrEnum):
     SWITCH_MODEL = "switch_model"
     RUN_CHECK = "run_check"
     ASK = "ask"  # show the human a dialog
+    STEER = "steer"  # take the human's words in mid-run, before the next request to the model
 
 
 class Model(Struct, frozen=True):
     provider: str = ""
     id: str = ""
     endpoint: str = ""
+    # Tells two accounts at one provider apart. It is never a credential, and empty if unknown.
+    account: str = ""
 
     @property
     def name(self) -> str:
@@ -44,3 +47,5 @@ class Agent(Struct, frozen=True):
     resume: str = ""
     # The halves that another extension of the agent already does: "orientation", "unstall".
     leaves: frozenset[str] = frozenset()
+    # The tmux pane that the agent runs in, such as "%3".
+    pane: str = ""

@@ -11,7 +11,6 @@ from actors.messages.effects import Notice
 from actors.messages.events import Stop
 from actors.messages.finding import Finding
 from actors.messages.settings import Settings
-from actors.messages.state import Detour, Trouble
 
 
 class Evidence(Struct, frozen=True):
@@ -31,6 +30,27 @@ class Evidence(Struct, frozen=True):
         return tuple(t for t in self.todos if t.status in (Status.PENDING, Status.IN_PROGRESS))
 
 
+class Errors(Struct, frozen=True):
+    """A run of errors of one cause, with no successful request in between."""
+
+    cause: str
+    # The one before the newest, once there are two.
+    previous: str
+    since: float
+    # How many of them a recovery has already answered.
+    attempts: int = 0
+    # Whose limit this is: the provider, endpoint and account. Empty unless the cause is a quota.
+    limit: str = ""
+
+
+class Fallback(Struct, frozen=True):
+    """The session is on a model other than its own."""
+
+    home: str
+    back_at: float
+    tried: tuple[str, ...]
+
+
 class Stall(Struct, frozen=True):
     """What a recovery decides on."""
 
@@ -39,8 +59,8 @@ class Stall(Struct, frozen=True):
     now: float
     # Nudges in a row that led nowhere.
     streak: int = 0
-    trouble: Trouble | None = None
-    detour: Detour | None = None
+    errors: Errors | None = None
+    fallback: Fallback | None = None
 
 
 Detector = Callable[[Evidence], Finding | None]

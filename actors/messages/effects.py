@@ -37,6 +37,10 @@ class View(Struct, frozen=True):
     braked: bool = False
     # Whether the human must approve a plan before tools run: never, for the next task, or now.
     approval: Literal["none", "next", "now"] = "none"
+    # If not 0, a call need not wait for its verdict unless it repeats one of this many before it.
+    open_window: int = 0
+    # For how many seconds a held stop should wait for the daemon to come back, if it goes.
+    patience: float = 0
 
 
 class Note(Struct, frozen=True):
@@ -61,23 +65,28 @@ class Store(Struct, frozen=True):
     archived: bool = False
 
 
-class Send(Struct, frozen=True):
-    """Prompt the agent. A nudge is dropped unless the agent is still idle on `stop`."""
+class _Order(Struct, frozen=True, kw_only=True):
+    # Counts a session's orders. They are given one at a time, and each ends in `Performed`.
+    id: int = 0
+
+
+class Send(_Order, frozen=True):
+    """Prompt the agent. It is dropped if the agent has moved on from `stop`."""
 
     stop: str
     text: str
     origin: Literal["heeler", "human"] = "heeler"
 
 
-class Abort(Struct, frozen=True):
+class Abort(_Order, frozen=True):
     reason: str
 
 
-class CompactHistory(Struct, frozen=True):
+class CompactHistory(_Order, frozen=True):
     stop: str
 
 
-class SetModel(Struct, frozen=True):
+class SetModel(_Order, frozen=True):
     """Change to `model`, unless the human has already changed away from `current`."""
 
     stop: str

@@ -42,6 +42,13 @@ class Turn(Struct, frozen=True):
     tokens: int = 0
 
 
+class Retrying(Struct, frozen=True):
+    """A request has failed, and the agent waits to try it again by itself."""
+
+    until: float
+    error: str = ""
+
+
 class ToolCall(Struct, frozen=True):
     """May this tool run?"""
 
@@ -51,6 +58,12 @@ class ToolCall(Struct, frozen=True):
     digest: str = ""
     # The start of the arguments, for people.
     summary: str = ""
+    # The prose of the message that made the call. An agent that can steer sends it.
+    said: str = ""
+
+    @property
+    def is_work(self) -> bool:
+        return self.kind in ("write", "other")
 
 
 class ToolResult(Struct, frozen=True):
@@ -58,6 +71,8 @@ class ToolResult(Struct, frozen=True):
     ok: bool = True
     # Equal for equal results.
     digest: str = ""
+    # The human or a policy did not let it run.
+    refused: bool = False
 
 
 class Skill(Struct, frozen=True):
@@ -101,10 +116,19 @@ class Stop(Struct, frozen=True):
     at: float | None = None
     # The adapter waits for the answer to this event, and can continue the run until it comes.
     open: bool = False
-    refused: bool = False  # the human or a policy refused a permission
+    refused: bool = False  # the run itself was halted by the human or by a policy
     queued: bool = False  # more input is waiting for the agent
-    background: bool = False  # background work will report back
+    background: bool = False  # background work is running: a job, or only a server
     handled_by: str = ""  # the agent's own mechanism that is about to continue
+    # That mechanism goes on at once, or at `resets_at`. If it hasn't soon after, it has failed.
+    punctual: bool = False
+    # When the provider's limit lifts, where the agent knows.
+    resets_at: float | None = None
+    # The agent is in a mode where it only plans, and the human decides what follows.
+    planning: bool = False
+    # What the model has asked through a tool that doesn't wait for the answer.
+    question: str = ""
+    options: tuple[str, ...] = ()
     # What the adapter can't see in this version or on this plan, such as an Escape. With a guard
     # blind, nothing is sent.
     blind: str = ""
@@ -115,6 +139,9 @@ class Presence(Struct, frozen=True):
 
     draft: bool = False
     dialog: bool = False
+    # What the dialog asks, such as the call that awaits permission, and what it offers.
+    text: str = ""
+    options: tuple[str, ...] = ()
 
 
 class Escape(Struct, frozen=True):
@@ -136,9 +163,29 @@ class Command(Struct, frozen=True):
     """An order from the human, given in the agent or on the command line."""
 
     name: Literal[
-        "clear", "skip", "on", "off", "send", "reply", "pause", "resume", "approve", "reject"
+        "clear",
+        "skip",
+        "on",
+        "off",
+        "send",
+        "reply",
+        "pause",
+        "resume",
+        "approve",
+        "reject",
+        "dismiss",
     ]
     text: str = ""
+    # The id of the question or plan that this answers. Empty means that none was open, and None
+    # means whichever is.
+    about: str | None = None
+
+
+class Leaving(Struct, frozen=True):
+    """The agent is exiting."""
+
+    # What ends it, such as "SIGHUP" or "unknown". Empty if it exits by itself or by a command.
+    signal: str = ""
 
 
 class Snapshot(Struct, frozen=True):
@@ -164,6 +211,10 @@ class Snapshot(Struct, frozen=True):
     request: str = ""
     nudges: int = 0
 
+    def switch(self, saved: bool | None) -> bool | None:
+        """The session's switch for unstall. It lasts as long as the agent's process."""
+        return saved if self.again and self.enabled is None else self.enabled
+
 
 # The rest come from inside the daemon.
 
@@ -174,8 +225,8 @@ class Attached(Struct, frozen=True):
     known: bool = False
 
 
-class Leaving(Struct, frozen=True):
-    """The agent is exiting."""
+class Lost(Struct, frozen=True):
+    """The connection has gone with no goodbye. The agent may be dead, or may attach again."""
 
 
 class Restarted(Struct, frozen=True):
@@ -195,7 +246,7 @@ class Alarm(Struct, frozen=True):
 
 
 class Released(Struct, frozen=True):
-    """The limits actor lets this session try the provider."""
+    """The accounts actor lets this session try the provider."""
 
 
 class Postponed(Struct, frozen=True):
@@ -204,11 +255,32 @@ class Postponed(Struct, frozen=True):
     until: float
 
 
-class Performed(Struct, frozen=True):
-    """The adapter's answer to an order. `problem` is empty if it was carried out."""
+class CarriedOut(Struct, frozen=True):
+    pass
 
-    stop: str
-    problem: str = ""
+
+class Stale(Struct, frozen=True):
+    """The agent had moved on."""
+
+
+class InTheWay(Struct, frozen=True):
+    """Not now, as opposed to not at all."""
+
+    presence: Presence
+
+
+class Failed(Struct, frozen=True):
+    problem: str
+
+
+OrderResult = CarriedOut | Stale | InTheWay | Failed
+
+
+class Performed(Struct, frozen=True):
+    """What became of the order with this id."""
+
+    order: int
+    result: OrderResult = CarriedOut()
 
 
 class Checked(Struct, frozen=True):
@@ -216,6 +288,8 @@ class Checked(Struct, frozen=True):
     # None if the command timed out or could not start.
     code: int | None
     output: str = ""
+    # It was not run, since no file had changed.
+    skipped: bool = False
 
 
 Event = (
@@ -223,6 +297,7 @@ Event = (
     | Prompt
     | Output
     | Turn
+    | Retrying
     | ToolCall
     | ToolResult
     | ToolUse
@@ -233,6 +308,7 @@ Event = (
     | Command
     | Attached
     | Leaving
+    | Lost
     | Restarted
     | Judged
     | Alarm

@@ -21,12 +21,13 @@ class RunCheck(Struct, frozen=True):
     stop: str
     command: str
     timeout_seconds: float
+    # If not 0, skip the check unless a file in the folder has changed since this time.
+    changed_since: float = 0
 
 
 class AskApproval(Struct, frozen=True):
+    id: str
     plan: str
-    # Tells a plan from the same plan proposed again.
-    at: float
 
 
 Job = Sleep | AskJudge | RunCheck | AskApproval

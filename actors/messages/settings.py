@@ -19,6 +19,10 @@ class GateSettings(Struct, frozen=True):
     follow_up_calls: Count = 0
     approval: Literal["none", "ask"] = "none"
 
+    @property
+    def needs_approval(self) -> bool:
+        return self.enabled and self.approval == "ask"
+
 
 class CheckpointSettings(Struct, frozen=True):
     enabled: bool = True
@@ -41,6 +45,10 @@ class UnstallSettings(Struct, frozen=True):
     shadow: bool = False
     notify: bool = True
     debug: bool = False
+
+    def is_on(self, switch: bool | None) -> bool:
+        """`switch` is the session's own, or None if the human has not touched it."""
+        return self.enabled if switch is None else switch
 
 
 class JudgeSettings(Struct, frozen=True):
@@ -83,6 +91,8 @@ class Settings(Struct, frozen=True):
     recovery: RecoverySettings = RecoverySettings()
     watchdog: WatchdogSettings = WatchdogSettings()
     check: CheckSettings = CheckSettings()
-    # These two are worked out from files and options; they are not keys.
+    # These three are worked out from files and options; they are not keys.
     judge_prompt: str = ""
     until: float | None = None
+    # The check was given for this run, so it runs even if nothing has changed.
+    check_always: bool = False

@@ -3,12 +3,21 @@
 A nudge after one could be read as consent, so every doubt is settled in favour of an ask.
 """
 
+import re
+from itertools import takewhile
+
 from msgspec import Struct
 
+from actors.messages import sizes
+from actors.messages.events import Stop
 from actors.reading.patterns import asks as patterns
 from actors.reading.sentences import Kind, Sentence, closing_sentences
 
 MAX_ASK_CHARS = 300
+MAX_OPTIONS = 10
+# How a stop's tail shows a tool call.
+CALL_LINE = re.compile(r"^\[[\w.:-]+ [{\[\"].*$", re.MULTILINE)
+PLAN_MODE = "It is in plan mode, so what follows is your decision."
 
 # How many characters of prose may follow before an ask no longer closes the message. Lists,
 # headings and code don't count, since they are usually the options or the thing to approve.
@@ -21,16 +30,51 @@ class Ask(Struct, frozen=True):
     text: str
     # A mere offer of optional extra work, or a pleasantry.
     courtesy: bool
+    options: tuple[str, ...] = ()
+
+
+def ask_at(stop: Stop) -> Ask | None:
+    """What a run ends by asking. The model may ask, call a tool, and then end with no text."""
+    if stop.reason == "aborted":
+        return None
+    if stop.question:
+        return Ask(_shorten(stop.question), False, tuple(map(_shorten, stop.options[:MAX_OPTIONS])))
+    ask = closing_ask(next(iter(_prose(stop)), ""))
+    if stop.planning and stop.reason == "stop" and (ask is None or ask.courtesy):
+        return Ask(PLAN_MODE, courtesy=False)
+    return ask
+
+
+def ask_before(stop: Stop) -> Ask | None:
+    """A question that the model's last words went past, with no answer from the human."""
+    ask = closing_ask(next(iter(_prose(stop)[1:]), ""))
+    return ask if ask and not ask.courtesy else None
+
+
+def _prose(stop: Stop) -> list[str]:
+    """What the model has said since the last prompt, newest first."""
+    run = takewhile(lambda message: message.role != "user", reversed(stop.tail))
+    said = [
+        CALL_LINE.sub("", m.text[-sizes.TEXT_CHARS :]).strip() for m in run if m.role == "assistant"
+    ]
+    last = stop.text[-sizes.TEXT_CHARS :].strip()
+    # The tail usually ends in the final message, perhaps cut shorter.
+    if last and not (said and said[0] and last.endswith(said[0])):
+        said.insert(0, last)
+    elif last:
+        said[0] = last
+    return list(filter(None, said))
 
 
 def closing_ask(text: str) -> Ask | None:
     """The last real ask near the end of `text`, else the last courtesy, else None."""
     courtesy = following = None
     distance = 0
-    for sentence in reversed(closing_sentences(text)):
+    sentences = closing_sentences(text)
+    for index, sentence in reversed(list(enumerate(sentences))):
         if ask := _ask(sentence, following, distance):
             if not ask.courtesy:
-                return ask
+                return Ask(ask.text, False, _options(sentences, index))
             courtesy = courtesy or ask
         if sentence.kind is Kind.PROSE:
             distance += len(sentence.text)
@@ -71,6 +115,22 @@ def _is_open_question(sentence: Sentence, following: Sentence | None, distance: 
     if patterns.RHETORICAL.search(plain) or patterns.ANSWER.search(following.plain):
         return False
     return distance <= QUESTION_REACH
+
+
+def _options(sentences: list[Sentence], index: int) -> tuple[str, ...]:
+    """The list that follows the ask's paragraph, or else the one that comes just before it."""
+    ask = sentences[index]
+    after = [s for s in sentences[index:] if s.line != ask.line]
+    before = [s for s in sentences[:index] if s.line != ask.line]
+    # A line such as "Options:" may stand between.
+    if after and after[0].kind is Kind.PROSE and after[0].text.endswith((":", "：")):
+        del after[0]
+    lines = _leading_items(after) or _leading_items(before[::-1])[::-1]
+    return tuple(line[:MAX_ASK_CHARS] for line in lines[:MAX_OPTIONS]) if len(lines) > 1 else ()
+
+
+def _leading_items(sentences: list[Sentence]) -> list[str]:
+    return list(dict.fromkeys(s.line for s in takewhile(lambda s: s.kind is Kind.ITEM, sentences)))
 
 
 def _shorten(text: str) -> str:

@@ -16,9 +16,18 @@ LONGEST_THROTTLE_SECONDS = 15 * 60
 
 
 def read_error(
-    error: str, *, headers: Mapping[str, str], provider: str, at: float, zone: str
+    error: str,
+    *,
+    headers: Mapping[str, str],
+    provider: str,
+    at: float,
+    zone: str,
+    resets_at: float | None = None,
 ) -> Finding:
-    """`at` is when the error happened, and `zone` is for a reset time that names none."""
+    """`at` is when the error happened, and `zone` is for a reset time that names none.
+
+    `resets_at` is the agent's own word on when the limit lifts, which goes before the error's.
+    """
     error = " ".join(error[:MAX_ERROR_CHARS].split())
     words = patterns.WORD_BREAK.sub(" ", patterns.LINK.sub(" ", error)).lower()
     cause, reason = _kind(words)
@@ -30,7 +39,7 @@ def read_error(
     limited = reason in (patterns.THROTTLED, patterns.USED_UP)
     # Waiting doesn't refill a balance, unless the error itself says when it will.
     given = {} if cause is Cause.BILLING else headers
-    resume_at = reset_time(error, given, at, zone_named(zone), limited=limited)
+    resume_at = resets_at or reset_time(error, given, at, zone_named(zone), limited=limited)
     if resume_at is None:
         return Finding(Verdict.STALLED, cause, reason)
 
@@ -42,6 +51,13 @@ def read_error(
     elif not long and patterns.DAILY_METRIC.search(words):
         resume_at = None
     return Finding(Verdict.STALLED, cause, reason, resume_at)
+
+
+def only_money_ends(error: str) -> bool:
+    """Whether a limit is one on spending, which a payment or a new budget lifts."""
+    return bool(
+        patterns.SPENDING.search(patterns.WORD_BREAK.sub(" ", error[:MAX_ERROR_CHARS]).lower())
+    )
 
 
 def same_error(a: str, b: str) -> bool:

@@ -45,6 +45,14 @@ def read_prose(text: str, *, list_finished: bool = False) -> Finding:
     return Finding(Verdict.UNKNOWN, reason="the wording settles nothing")
 
 
+def is_sure_form(text: str, finding: Finding) -> bool:
+    """Whether a suspicion can stand without a judge. Most other announcements are proper stops."""
+    leads_nowhere = finding.cause == Cause.ANNOUNCED and text.rstrip(" \t\n*_").endswith(
+        (":", "：")
+    )
+    return leads_nowhere or finding.cause == Cause.BROKEN_OFF
+
+
 def _any(pattern: re.Pattern[str], sentences: list[Sentence]) -> bool:
     return any(pattern.search(sentence.plain) for sentence in sentences)
 

@@ -25,6 +25,8 @@ class Sentence(Struct, frozen=True):
     text: str
     # What rules match: lower case, with `code` for inline code and "url" for a link.
     plain: str
+    # The whole line that it is in, with its list marker.
+    line: str = ""
 
 
 _FENCE = re.compile(r"\s*(?:[-*]\s|\d{1,2}\.\s)?(`{3,}|~{3,})([^`]*)")
@@ -106,7 +108,7 @@ def _without_blocks(written: list[str], fence: str) -> tuple[list[str | None], s
 
 def _split(line: str) -> list[Sentence]:
     line = _EMPHASIS.sub("", line).rstrip()
-    kind = Kind.PROSE
+    kind, whole = Kind.PROSE, line.strip()
     for candidate, marker in _MARKERS:
         if found := marker.match(line):
             kind, line = candidate, line[found.end() :]
@@ -115,7 +117,7 @@ def _split(line: str) -> list[Sentence]:
     blanked = _OPAQUE.sub(lambda found: "x" * len(found[0]), line)
     ends = [found.end() for found in _END.finditer(blanked)]
     pieces = (line[a:b].strip() for a, b in zip([0, *ends], [*ends, len(line)], strict=True))
-    return [Sentence(kind, piece, _plain(piece)) for piece in pieces if _WORD.search(piece)]
+    return [Sentence(kind, piece, _plain(piece), whole) for piece in pieces if _WORD.search(piece)]
 
 
 def _plain(text: str) -> str:

@@ -31,8 +31,8 @@ def leftover(summary: Summary, *, seen_to_end: bool) -> Ending | None:
         return Ending(code, summary["detail"])
     if summary["state"] in ("claimed", "verified") and seen_to_end:
         return None
-    if summary["state"] == "idle" and summary["exited"] and summary["decision"]:
+    if summary["state"] in ("waiting", "lost") and summary["until"] and summary["cause"] == "quota":
+        return Ending(QUOTA, f"{summary['reason']}, and the wait was cut short")
+    if summary["state"] in ("idle", "lost") and summary["exited"] and summary["decision"]:
         return Ending(NEEDS_YOU, summary["decision"], explains_failure=False)
-    if summary["state"] == "waiting" and summary["cause"] == "quota":
-        return Ending(QUOTA, f"{summary['detail']}, and the wait was cut short")
     return unsupervised("heeler did not see how the run ended")

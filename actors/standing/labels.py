@@ -10,9 +10,16 @@ NEEDS = {
     "dialog": "is waiting on a dialog",
     "open_todos": "stopped with work left",
     "gave_up": "gave up",
+    "stuck": "is stuck",
+    "quota": "is at a limit",
+    "undelivered": "did not get your message",
     "check": "has a check that can't start",
 }
-STATES = {"failed_check": "failed its check", "unsupervised": "runs unsupervised"}
+STATES = {
+    "failed_check": "failed its check",
+    "unsupervised": "runs unsupervised",
+    "lost": "was lost",
+}
 
 
 def label(summary: Summary) -> str:
@@ -27,3 +34,16 @@ def headline(entry: list[Summary]) -> str:
     if len(entry) > 1:
         return f"{len(entry)} sessions hit {first['incident']}"
     return f"{label(first)} {STATES.get(first['state']) or NEEDS.get(first['need'], 'needs you')}"
+
+
+def particulars(summary: Summary) -> list[str]:
+    """All that the human needs in order to act, as lines."""
+    lines = [summary["detail"], *summary["options"]]
+    if summary["undelivered"] not in lines:
+        lines.append(summary["undelivered"])
+    if summary["need"] in ("approval", "lost") and summary["request"]:
+        lines.insert(0, f"You asked: {summary['request']}")
+    if summary["need"] == "lost":
+        left = [todo for todo in summary["todos"] if todo["status"] not in ("done", "cancelled")]
+        lines += [f"Left: {todo['title']}" for todo in left]
+    return list(filter(None, lines))

@@ -1,115 +1,171 @@
-"""The footer, `status` and the inbox, all derived from the saved state."""
+"""How a session stands, for `status` and the inbox. All of it is derived from the saved state."""
 
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from actors import line
 from actors.messages.clock import clock_time
-from actors.messages.envelope import Envelope
-from actors.messages.state import (
-    Acting,
-    Checking,
-    Deferred,
-    Holding,
-    Idle,
-    Judging,
-    Need,
-    Waiting,
-    Working,
-)
+from actors.messages.events import Command, Stop
+from actors.messages.facts import Moment
+from actors.messages.finding import Cause
+from actors.reading.errors import only_money_ends
 from actors.standing.summary import Standing, State
 from actors.todo import render
-from actors.unstall import guards
-from actors.unstall.decide import judge_route
+from actors.unstall import state as phases
+from actors.unstall.situation import judge_route
+from actors.unstall.state import Need, UnstallState
 
-LAST_WORDS_CHARS = 400
+LAST_WORDS_CHARS = REQUEST_CHARS = 400
+# Whoever left an agent for the night would want to hear of a wait that outlasts it.
+LONG_WAIT_SECONDS = 12 * 3600
+STATES: dict[Need, State] = {
+    Need.GAVE_UP: "gave_up",
+    Need.FAILED_CHECK: "failed_check",
+    Need.LOST: "lost",
+}
 NEXT = {
     Need.QUESTION: "Answer in the agent, or with `heeler reply`.",
     Need.PERMISSION: "Tell the agent what to do instead, there or with `heeler reply`.",
-    Need.OPEN_TODOS: "Give it what it needs with `heeler reply`, or retry with `heeler resume`.",
     Need.CHECK: "Make the check's command runnable, then run it again with `heeler resume`.",
 }
-RETRY = "Nothing more is sent until you submit a prompt or run `heeler resume`."
 
 
-def footer(env: Envelope) -> str:
-    state = env.unstall
-    if not guards.enabled(env) or "unstall" in env.agent.leaves:
-        return ""
-    if state.tally.braked or state.paused:
-        return "♻ ⏸"
-    if isinstance(state.phase, Waiting):
-        return f"♻ until {clock_time(state.phase.until, env.now, env.agent.zone)}"
-    if state.tally.streak:
-        return f"♻ {state.tally.streak}/{env.settings.unstall.max_consecutive}"
-    return "♻"
+class Position(NamedTuple):
+    state: State
+    need: str = ""
+    detail: str = ""
+    about: str = ""
+    options: tuple[str, ...] = ()
 
 
-def position(env: Envelope) -> tuple[State, str, str]:
-    """The session's state, what the human is needed for, and the particulars."""
-    if env.todo.proposal:
-        return "needs_you", "approval", render.whole(env.todo.proposal.checklist)
-    state = env.unstall
-    match state.phase:
-        case Working() if state.presence.dialog:
-            return "needs_you", "dialog", "a dialog is open in the agent"
-        case Working() | Acting() | Checking() | Judging():
-            return "working", "", ""
-        case Waiting():
-            return "waiting", "", state.finding.reason
-        case Deferred():
-            return "needs_you", "draft" if state.presence.draft else "dialog", state.decision
-        case Holding(need, reason):
-            return "gave_up" if need is Need.GAVE_UP else "needs_you", need, reason
-        case Idle(outcome) if outcome:
-            return outcome.value, "", state.decision
-    return "idle", "", ""
+def position(state: line.SessionState) -> Position:
+    if proposal := state.todo.proposal:
+        return Position("needs_you", "approval", render.whole(proposal.checklist), proposal.id)
+    found = _by_phase(state.unstall)
+    is_lost = not state.unstall.attached and found.state in ("working", "waiting")
+    if state.unstall.undelivered and not (found.need or is_lost):
+        return Position("needs_you", "undelivered", state.unstall.undelivered)
+    return found
 
 
-def standing(env: Envelope) -> Standing:
-    state, (word, need, detail) = env.unstall, position(env)
-    stop, trouble = state.stop, state.trouble
-    stopped_by_error = trouble and isinstance(state.phase, Waiting | Holding)
+def standing(state: line.SessionState, moment: Moment) -> Standing:
+    """`moment` is the last that the session has seen."""
+    unstall, found, proposal = state.unstall, position(state), state.todo.proposal
+    phase, errors, model = unstall.phase, unstall.errors, unstall.model
+    stop, waits = phases.stop_of(phase), (phases.Waiting, phases.Standby, phases.Retrying)
+    provider = " ".join(filter(None, (model.provider, model.endpoint, model.account)))
+    stopped_by_error = errors and stop and isinstance(phase, phases.Waiting | phases.Holding)
+    accepts = _accepts(state, moment) if found.need else []
     return Standing(
-        state=word,
-        since=env.todo.proposal.at if env.todo.proposal else state.since,
-        need=str(need),
-        detail=detail,
-        until=state.phase.until if isinstance(state.phase, Waiting) else None,
-        incident=(
-            f"{trouble.cause} at {state.model.provider} {state.model.endpoint}".strip()
-            if trouble and stopped_by_error
-            else ""
-        ),
-        model=state.model.name,
+        state=found.state,
+        since=proposal.at if proposal else unstall.since,
+        need=str(found.need),
+        detail=found.detail,
+        about=found.about,
+        options=list(found.options),
+        request=unstall.counts.request[:REQUEST_CHARS],
+        accepts=accepts,
+        undelivered=unstall.undelivered,
+        dismissed=unstall.dismissed,
+        until=phase.until if isinstance(phase, waits) else None,
+        incident=f"{errors.cause} at {provider}".strip() if errors and stopped_by_error else "",
+        model=model.name,
         todos=[
-            {"id": todo.id, "title": todo.title, "status": todo.status.value}
-            for todo in env.todo.checklist.todos
+            {"id": t.id, "title": t.title, "status": t.status.value}
+            for t in state.todo.checklist.todos
         ],
-        dropped=list(env.todo.dropped),
-        nudges=state.tally.sent,
-        paused=state.paused,
-        judge=judge_route(env) or "rules only",
-        decision=state.decision,
-        verdict=state.finding.verdict.value,
-        cause=str(state.finding.cause),
-        reason=state.finding.reason,
+        dropped=list(state.todo.dropped),
+        nudges=unstall.counts.sent,
+        paused=unstall.controls.paused,
+        judge=judge_route(moment.context) or "rules only",
+        decision=unstall.decision,
+        verdict=unstall.finding.verdict.value,
+        cause=str(unstall.finding.cause),
+        reason=unstall.finding.reason,
         last_words=(stop.error or stop.text).strip()[-LAST_WORDS_CHARS:] if stop else "",
-        next=_next(env),
+        next=_next(state, moment, accepts),
     )
 
 
-def _next(env: Envelope) -> str:
-    state = env.unstall
-    if env.todo.proposal:
+def _by_phase(state: UnstallState) -> Position:
+    presence, phase = state.controls.presence, state.phase
+    match phase:
+        case phases.Holding(need=need):
+            return Position(
+                STATES.get(need, "needs_you"), need, phase.reason, phase.id, phase.options
+            )
+        case phases.Idle(outcome=outcome):
+            return Position(outcome.value, "", state.decision) if outcome else Position("idle")
+        case phases.Working(calls=calls, call=call) if presence.dialog:
+            text = (
+                presence.text
+                or f"a dialog is open in the agent{f', about {call}' if calls else ''}"
+            )
+            return Position("needs_you", "dialog", text, options=presence.options)
+        case phases.Deferred():
+            return Position("needs_you", "draft" if presence.draft else "dialog", state.decision)
+        case phases.Stuck(reason):
+            return Position("needs_you", "stuck", reason)
+        case phases.Standby(reason=reason):
+            return Position("waiting", _need_of_wait(state, phase.until, ""), reason)
+        case phases.Retrying(until, error) | phases.Waiting(until=until, stop=Stop(error=error)):
+            concern = _need_of_wait(state, until, error)
+            detail = f"{state.finding.reason}: {error[:300]}" if concern else state.finding.reason
+            return Position("waiting", concern, detail)
+    return Position("working")
+
+
+def _need_of_wait(state: UnstallState, until: float, error: str) -> str:
+    began = min(state.since, state.errors.since) if state.errors else state.since
+    endless = state.finding.cause == Cause.QUOTA and not state.finding.resume_at
+    return (
+        Need.QUOTA
+        if until - began > LONG_WAIT_SECONDS or (endless and only_money_ends(error))
+        else ""
+    )
+
+
+def _accepts(state: line.SessionState, moment: Moment) -> list[str]:
+    """Each order is tried on a copy, so that the inbox's advice can't differ from what it does."""
+    if state.todo.proposal:
+        return ["approve"]
+
+    def takes(command: Command) -> bool:
+        after = line.fold(state, replace(moment, event=command))
+        moved = type(after.state.unstall.phase) is not type(state.unstall.phase)
+        queued = after.state.unstall.words != state.unstall.words
+        return moved or (queued and not isinstance(state.unstall.phase, phases.Stuck))
+
+    return [
+        command.name for command in (Command("resume"), Command("reply", "text")) if takes(command)
+    ]
+
+
+def _next(state: line.SessionState, moment: Moment, accepts: list[str]) -> str:
+    def clock(when: float) -> str:
+        return clock_time(when, moment.now, moment.context.agent.zone)
+
+    if state.todo.proposal:
         return "Tools stay blocked until `heeler approve` or `heeler reject`."
-    match state.phase:
-        case Working() | Acting():
-            return "The agent is working. heeler looks again when it stops."
-        case Judging():
+    match state.unstall.phase:
+        case phases.Idle():
+            return "Nothing, until the next prompt."
+        case phases.Holding(need=need) if need in NEXT and accepts:
+            return NEXT[need]
+        case phases.Holding():
+            retry = " or run `heeler resume`" if "resume" in accepts else ""
+            return f"Nothing more is sent until you submit a prompt{retry}."
+        case phases.Stuck():
+            return "Nothing, unless the run goes on by itself. Look in the agent's window."
+        case phases.Judging():
             return "If the judge calls it a stall, heeler nudges. Any prompt cancels that."
-        case Waiting(until):
-            return f"heeler nudges at {clock_time(until, env.now, env.agent.zone)}."
-        case Deferred():
+        case phases.Waiting(until=until):
+            return f"heeler nudges at {clock(until)}."
+        case phases.Standby(until=until) | phases.Retrying(until):
+            return f"The agent should go on by itself. heeler looks again at {clock(until)}."
+        case phases.Deferred():
             return "heeler checks again when the draft or the dialog is gone."
-        case Checking():
+        case phases.Checking():
             return "If the check fails, its output goes back to the agent."
-        case Holding(need):
-            return NEXT.get(need, RETRY)
-    return "Nothing, until the next prompt."
+    return "The agent is working. heeler looks again when it stops."

@@ -1,6 +1,6 @@
 """A session in brief: what `status --json` prints. Imports are few, as every CLI start pays."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, TypedDict
 
 State = Literal[
     "working",
@@ -13,6 +13,7 @@ State = Literal[
     "failed_check",
     "abandoned",
     "unsupervised",
+    "lost",
 ]
 
 
@@ -27,10 +28,22 @@ class Standing(TypedDict):
 
     state: State
     since: float
-    # What the human is needed for: a `Need`, "approval", "draft" or "dialog". Else empty.
+    # What the human is needed for, or empty: a `Need`, "approval", "draft", "dialog", "stuck" or
+    # "undelivered". A session that is waiting has one if the wait is the human's concern.
     need: str
     # The question, the plan to approve, or the reason for the hold.
     detail: str
+    # The id of that question or plan, for `--about`, and the question's options.
+    about: str
+    options: list[str]
+    # The human's last prompt.
+    request: str
+    # Which of "reply", "resume" and "approve" would do something now.
+    accepts: list[str]
+    # Which words of the human's did not arrive, and why.
+    undelivered: str
+    # The human has taken it out of the inbox, or has quit the agent.
+    dismissed: bool
     # When a wait ends.
     until: float | None
     # Equal for sessions that one provider's error has stopped.
@@ -38,7 +51,7 @@ class Standing(TypedDict):
     model: str
     todos: list[Item]
     # The titles of open items that a new plan has left out since the human's last prompt.
-    dropped: NotRequired[list[str]]
+    dropped: list[str]
     nudges: int
     paused: bool
     judge: str
@@ -60,9 +73,51 @@ class Summary(Standing):
     branch: str
     headless: bool
     resume: str
+    pane: str
     # Identifies the `heeler run` that started the agent.
     run: str
     attached: bool
     # The agent said goodbye, as opposed to losing its connection.
     exited: bool
     updated: float
+
+
+def completed(fields: dict[str, Any]) -> Summary:
+    """A summary from the journal or from a daemon of any release, with every field."""
+    if "dismissed" not in fields:
+        fields |= {"about": "", "options": [], "request": "", "undelivered": "", "pane": ""}
+        fields["accepts"] = ["approve"] if fields["need"] == "approval" else ["reply", "resume"]
+        fields["dismissed"] = fields["exited"] and not fields["headless"]
+        fields.setdefault("dropped", [])
+    summary: Summary = fields  # type: ignore[assignment]
+    return summary
+
+
+def unattached(summary: Summary) -> Summary:
+    """How a session stands with no agent: whatever was under way is now nobody's, and so lost."""
+    if summary["attached"]:  # it was saved so, and no daemon has seen it since
+        summary = {**summary, "attached": False}
+        if _under_way(summary):
+            summary["since"], summary["dismissed"] = summary["updated"], False
+    if not _under_way(summary):
+        return {**summary, "accepts": []}
+    doing = f"waiting ({summary['detail']})" if summary["state"] == "waiting" else "at work"
+    doing = f"waiting for you ({summary['detail']})" if summary["state"] == "needs_you" else doing
+    detail = f"heeler lost touch with the agent while it was {doing}"
+    return {
+        **summary,
+        "state": "lost",
+        "need": "lost",
+        "detail": detail,
+        "about": "",
+        "options": [],
+        "accepts": [],
+        "incident": "",
+        "next": "If the agent is still running, it attaches again and goes on.",
+    }
+
+
+def _under_way(summary: Summary) -> bool:
+    """A draft, a dialog and a plan to approve go with the agent that held them."""
+    gone_with_agent = ("draft", "dialog", "approval", "stuck")
+    return summary["state"] in ("working", "waiting") or summary["need"] in gone_with_agent

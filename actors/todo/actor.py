@@ -1,191 +1,230 @@
-"""The todo actor's decisions."""
+"""The todo actor: the list, the skills in view, and a plan that awaits approval."""
 
-from typing import Any
+from copy import copy
 
 from msgspec.structs import replace
 
-from actors.messages import texts
+from actors.messages import events as ev
 from actors.messages.agent import Can
 from actors.messages.checklist import Checklist
 from actors.messages.effects import Answer, Reply, Store
-from actors.messages.envelope import Envelope
-from actors.messages.events import (
-    Attached,
-    Command,
-    History,
-    Leaving,
-    Prompt,
-    Restarted,
-    Stop,
-    ToolUse,
-)
+from actors.messages.facts import Fact, FromTodo, Moment, TodoView
 from actors.messages.jobs import AskApproval, Job
-from actors.messages.state import Proposal
-from actors.todo import edits, render, skills
+from actors.messages.output import Output, short_id
+from actors.todo import edits, render, skills, texts
 from actors.todo.arguments import LoadSkill, Refusal, read_plan, read_task_todo
+from actors.todo.state import Proposal, TodoState
 
 
-def step(env: Envelope) -> Envelope:
-    match env.event:
-        case ToolUse() as use:
-            try:
-                return _plan(env, use) if use.tool == "plan" else _task_todo(env, use)
-            except (Refusal, RecursionError) as refusal:
-                text = texts.REFUSED.format(tool=use.tool, problem=refusal)
-                return env.refuse(text).note("refused", text)
-        case Prompt() as prompt:
-            env = _set(env, skills=env.todo.skills.union(prompt.skills))
-            if prompt.origin == "human":
-                env = _set(env, dropped=())
-            if prompt.origin == "human" and env.todo.checklist.finished:
-                env = replace(_archive(env), follows_finished_list=True)
-                return _set(env, checklist=Checklist(), archived=False, interrupted=False)
-        case Stop() as stop:
-            env = _withdraw(env)
-            if env.todo.checklist.finished:
-                return _archive(env)
-            if stop.reason == "aborted" and env.todo.checklist.open:
-                return _set(env, interrupted=True)
-        case History() as history:
-            return _restore(env, history)
-        case Attached(snapshot):
-            env = _withdraw(env)
-            if snapshot.history:
-                env = _restore(env, snapshot.history)
-            if snapshot.braked and env.todo.checklist.open:
-                return _set(env, interrupted=True)
-        case Restarted() | Leaving():
-            return _withdraw(env)
-        case Command(name="clear"):
-            return _clear(_withdraw(env))
-        case Command(name="skip"):
-            return _decide(env, approved=True) if env.todo.proposal else env
-        case Command(name="approve" | "reject" as name, text=reason):
-            if not env.todo.proposal:
-                return env.refuse("No plan is waiting for approval.")
-            return _decide(env, approved=name == "approve", reason=reason)
-    return env
+def step(state: TodoState, moment: Moment) -> tuple[TodoState, FromTodo, Output]:
+    todo = _Step(copy(state), moment)
+    todo.react()
+    state = todo.state
+    view = TodoView(state.checklist, state.archived, state.interrupted, state.proposal is not None)
+    return state, FromTodo(moment, tuple(todo.facts), view), todo.out
 
 
-def jobs(env: Envelope) -> tuple[Job, ...]:
-    proposal = env.todo.proposal
-    if proposal and Can.ASK in env.agent.can:
-        return (AskApproval(render.whole(proposal.checklist), proposal.at),)
+def jobs(state: TodoState, moment: Moment) -> tuple[Job, ...]:
+    if state.proposal and Can.ASK in moment.context.agent.can:
+        return (AskApproval(state.proposal.id, render.whole(state.proposal.checklist)),)
     return ()
 
 
-def _plan(env: Envelope, use: ToolUse) -> Envelope:
-    plan = read_plan(use.arguments)
-    checklist = edits.planned(plan)
-    text = f"{texts.PLAN_ACCEPTED}\n{render.whole(checklist)}"
-    delivery = skills.deliver(plan.skills, use, env.todo.skills, len(text))
-    if delivery.unread:
-        return replace(env, reply=Reply(read=delivery.unread))
-    text = render.paragraphs(text, delivery.text)
-    reply = Reply(text=text, checklist=checklist, skills=delivery.names)
-    proposal = Proposal(checklist, reply, plan.reason, env.now)
-    if env.settings.gate.enabled and env.settings.gate.approval == "ask":
-        env = replace(_set(_withdraw(env), proposal=proposal), held="plan")
-        return env.note("approval", f"waiting for approval of:\n{render.whole(checklist)}")
-    return replace(_adopt(env, proposal), reply=reply)
+class _Step:
+    def __init__(self, state: TodoState, moment: Moment) -> None:
+        self.state, self.moment = state, moment
+        self.out = Output()
+        self.facts: list[Fact] = []
 
+    def react(self) -> None:
+        state = self.state
+        match self.moment.event:
+            case ev.ToolUse() as use:
+                try:
+                    self._plan(use) if use.tool == "plan" else self._task_todo(use)
+                except (Refusal, RecursionError) as refusal:
+                    text = texts.REFUSED.format(tool=use.tool, problem=refusal)
+                    self.out.refuse(text)
+                    self.out.note("refused", text)
+            case ev.Prompt() as prompt:
+                state.skills = state.skills.union(prompt.skills)
+                if prompt.origin == "human":
+                    self._human_spoke()
+            case ev.Stop() as stop:
+                self._withdraw()
+                if state.checklist.finished:
+                    self._archive()
+                elif stop.reason == "aborted" and state.checklist.open:
+                    state.interrupted = True
+            case ev.History() as history:
+                self._restore(history)
+            case ev.Attached(snapshot):
+                self._withdraw()
+                if snapshot.history:
+                    self._restore(snapshot.history)
+                if snapshot.braked and state.checklist.open:
+                    state.interrupted = True
+            case ev.Restarted() | ev.Leaving() | ev.Lost():
+                self._withdraw()
+            case ev.Command(name="clear"):
+                self._withdraw()
+                self._clear()
+            case ev.Command(name="skip") if state.proposal:
+                self._approve(state.proposal)
+            case ev.Command(name="approve" | "reject") as command:
+                self._answer(command)
 
-def _adopt(env: Envelope, proposal: Proposal) -> Envelope:
-    checklist = proposal.checklist
-    dropped = edits.left_out(
-        (*env.todo.dropped, *(t.title for t in env.todo.checklist.open)), checklist
-    )
-    for title in dropped:
-        if title not in env.todo.dropped:
-            env = env.note("dropped", title, title=title)
-    env = _set(env, dropped=dropped)
-    if env.todo.checklist.todos:
-        env = _archive(_set(env, checklist=edits.cancelled(env.todo.checklist)))
-    env = replace(_change(env, checklist), planned=True)
-    env = env.note("plan", f"{proposal.reason}\n{render.whole(checklist)}")
-    for rule in checklist.skipped_rules:
-        env = env.note("skipped_rule", f"{rule.rule}: {rule.reason}")
-    return _loaded(env, proposal.reply.skills)
+    # The model's calls. Each checks everything before it changes anything.
 
-
-def _decide(env: Envelope, *, approved: bool, reason: str = "") -> Envelope:
-    proposal = env.todo.proposal
-    assert proposal
-    env = _set(env, proposal=None)
-    if approved:
-        reply = replace(proposal.reply, text=f"{texts.PLAN_APPROVED} {proposal.reply.text}")
-        env = _adopt(env.note("approval", "the human approved the plan"), proposal)
-        return env.do(Answer("plan", reply)).say("Approved.")
-    ending = f": {reason}" if reason else "."
-    reply = Reply(text=texts.PLAN_REJECTED.format(reason=ending), refused=True)
-    env = env.note("approval", f"the human rejected the plan{ending}")
-    return env.do(Answer("plan", reply)).say("Rejected. The model will plan again.")
-
-
-def _withdraw(env: Envelope) -> Envelope:
-    if not env.todo.proposal:
-        return env
-    env = _set(env, proposal=None).note("approval", "the plan lapsed without an answer")
-    return env.do(Answer("plan", Reply(text=texts.PLAN_UNANSWERED, refused=True)))
-
-
-def _task_todo(env: Envelope, use: ToolUse) -> Envelope:
-    edit = read_task_todo(use.arguments)
-    before = env.todo.checklist
-    if isinstance(edit, LoadSkill):
-        delivery = skills.deliver(edit.skills, use, env.todo.skills, 0)
+    def _plan(self, use: ev.ToolUse) -> None:
+        state, now = self.state, self.moment.now
+        plan = read_plan(use.arguments)
+        checklist = edits.planned(plan)
+        text = f"{texts.PLAN_ACCEPTED}\n{render.whole(checklist)}"
+        delivery = skills.deliver(plan.skills, use, state.skills, len(text))
         if delivery.unread:
-            return replace(env, reply=Reply(read=delivery.unread))
-        reply = Reply(text=delivery.text, checklist=before, skills=delivery.names)
-        return replace(_loaded(env, delivery.names), reply=reply)
-    after = edits.edited(before, edit)
-    changes = Checklist(tuple(todo for todo in after.todos if todo not in before.todos))
-    text = "\n".join(filter(None, (render.whole(changes), render.status_line(after))))
-    if after.finished:
-        last_look = render.rules(texts.SKIPPED_RULES_LAST, after.skipped_rules)
-        text = render.paragraphs(text, last_look)
-    env = _change(env, after).note("todo", render.whole(changes) or "no change")
-    closed_one = len(after.open) < len(before.open)
-    return replace(env, reply=Reply(text=text, checklist=after), progress=closed_one)
+            self.out.reply = Reply(read=delivery.unread)
+            return
+        text = render.paragraphs(text, delivery.text)
+        reply = Reply(text=text, checklist=checklist, skills=delivery.names)
+        self._withdraw()
+        proposal = Proposal(
+            short_id(checklist, now, state.lapsed), checklist, reply, plan.reason, now
+        )
+        if self.moment.context.settings.gate.needs_approval:
+            state.proposal, self.out.held = proposal, "plan"
+            self.facts.append(Fact.PROPOSED)
+            self.out.note(
+                "approval", f"plan {proposal.id} waits for approval:\n{render.whole(checklist)}"
+            )
+        else:
+            self._adopt(proposal)
+            self.out.reply = reply
+
+    def _task_todo(self, use: ev.ToolUse) -> None:
+        edit, before = read_task_todo(use.arguments), self.state.checklist
+        if isinstance(edit, LoadSkill):
+            delivery = skills.deliver(edit.skills, use, self.state.skills, 0)
+            self._loaded(delivery.names)
+            loaded = Reply(text=delivery.text, checklist=before, skills=delivery.names)
+            self.out.reply = Reply(read=delivery.unread) if delivery.unread else loaded
+            return
+        after = edits.edited(before, edit)
+        changes = render.whole(Checklist(tuple(t for t in after.todos if t not in before.todos)))
+        text = "\n".join(filter(None, (changes, render.status_line(after))))
+        if after.finished:
+            text = render.paragraphs(text, render.rules(texts.LAST_LOOK, after.skipped_rules))
+        self._change(after)
+        if len(after.open) < len(before.open):
+            self.facts.append(Fact.PROGRESS)
+        self.out.note("todo", changes or "no change")
+        self.out.reply = Reply(text=text, checklist=after)
+
+    def _adopt(self, proposal: Proposal) -> None:
+        state, checklist = self.state, proposal.checklist
+        dropped = edits.left_out(
+            (*state.dropped, *(t.title for t in state.checklist.open)), checklist
+        )
+        for title in dropped:
+            if title not in state.dropped:
+                self.out.note("dropped", title, title=title)
+        state.dropped = dropped
+        self._cancel_open_items()
+        self._change(checklist)
+        self.facts.append(Fact.PLANNED)
+        self.out.note("plan", f"{proposal.reason}\n{render.whole(checklist)}")
+        for rule in checklist.skipped_rules:
+            self.out.note("skipped_rule", f"{rule.rule}: {rule.reason}")
+        self._loaded(proposal.reply.skills)
+
+    # Approval.
+
+    def _answer(self, command: ev.Command) -> None:
+        state, proposal = self.state, self.state.proposal
+        # In an agent's own `approve` command, what follows the word is the id.
+        about = command.about or (command.text if command.name == "approve" else "")
+        if not proposal:
+            self.out.refuse("No plan is waiting for approval.")
+        elif (about or state.lapsed or proposal.id) != proposal.id:
+            replaced = "That plan is gone" if about else "This plan replaced one that got no answer"
+            self.out.refuse(f"{replaced}. Read plan {proposal.id}, and answer it by that id.")
+        elif command.name == "approve":
+            self._approve(proposal)
+        else:
+            state.proposal, state.lapsed = None, ""
+            ending = f": {command.text}" if command.text else "."
+            refusal = Reply(text=texts.PLAN_REJECTED.format(reason=ending), refused=True)
+            self.out.note("approval", f"the human rejected the plan{ending}")
+            self.out.do(Answer("plan", refusal))
+            self.out.say(f"Rejected {_named(proposal)}. The model will plan again.")
+
+    def _approve(self, proposal: Proposal) -> None:
+        self.state.proposal, self.state.lapsed = None, ""
+        self.out.note("approval", "the human approved the plan")
+        self._adopt(proposal)
+        text = f"{texts.PLAN_APPROVED} {proposal.reply.text}"
+        self.out.do(Answer("plan", replace(proposal.reply, text=text)))
+        self.out.say(f"Approved {_named(proposal)}.")
+
+    def _withdraw(self) -> None:
+        if proposal := self.state.proposal:
+            self.state.proposal, self.state.lapsed = None, proposal.id
+            self.out.note("approval", "the plan lapsed without an answer")
+            self.out.do(Answer("plan", Reply(text=texts.PLAN_UNANSWERED, refused=True)))
+
+    # The list.
+
+    def _human_spoke(self) -> None:
+        state = self.state
+        state.dropped, state.lapsed = (), ""
+        if state.checklist.finished:
+            self._archive()
+            state.checklist, state.archived, state.interrupted = Checklist(), False, False
+            self.facts.append(Fact.FOLLOWS_FINISHED_LIST)
+
+    def _change(self, checklist: Checklist) -> None:
+        self.state.interrupted = False
+        if checklist != self.state.checklist:
+            self.state.checklist, self.state.archived = checklist, False
+            self.facts.append(Fact.LIST_CHANGED)
+
+    def _loaded(self, names: tuple[str, ...]) -> None:
+        self.state.skills = self.state.skills.union(names)
+        for name in names:
+            self.out.note("skill", name)
+
+    def _archive(self) -> None:
+        """Put the list on record. It stays in the state until the human starts the next task."""
+        if not self.state.archived:
+            self.state.archived = True
+            self.out.do(Store(self.state.checklist, archived=True))
+            self.out.note("archive", render.whole(self.state.checklist))
+
+    def _cancel_open_items(self) -> None:
+        if self.state.checklist.todos:
+            self.state.checklist = edits.cancelled(self.state.checklist)
+            self._archive()
+
+    def _clear(self) -> None:
+        if not self.state.checklist.todos:
+            self.out.say("There is no list.")
+            return
+        self._cancel_open_items()
+        self._change(Checklist())
+        self.out.do(Store(Checklist()))
+        self.out.say("The list is cleared.")
+
+    def _restore(self, history: ev.History) -> None:
+        state, checklist = self.state, history.checklist
+        state.skills = frozenset(history.skills)
+        if checklist is not None and checklist != state.checklist:
+            state.checklist, state.archived, state.interrupted = (
+                checklist,
+                checklist.finished,
+                False,
+            )
 
 
-def _change(env: Envelope, checklist: Checklist) -> Envelope:
-    changed = checklist != env.todo.checklist
-    env = _set(
-        env, checklist=checklist, archived=env.todo.archived and not changed, interrupted=False
-    )
-    return replace(env, list_changed=changed)
-
-
-def _loaded(env: Envelope, names: tuple[str, ...]) -> Envelope:
-    for name in names:
-        env = env.note("skill", name)
-    return _set(env, skills=env.todo.skills.union(names))
-
-
-def _archive(env: Envelope) -> Envelope:
-    """Put the list on record. It stays in the state until the human starts the next task."""
-    if env.todo.archived:
-        return env
-    checklist = env.todo.checklist
-    env = _set(env, archived=True).do(Store(checklist, archived=True))
-    return env.note("archive", render.whole(checklist))
-
-
-def _clear(env: Envelope) -> Envelope:
-    if not env.todo.checklist.todos:
-        return env.say("There is no list.")
-    env = _archive(_set(env, checklist=edits.cancelled(env.todo.checklist)))
-    return _change(env, Checklist()).do(Store(Checklist())).say("The list is cleared.")
-
-
-def _restore(env: Envelope, history: History) -> Envelope:
-    env = _set(env, skills=frozenset(history.skills))
-    checklist = history.checklist
-    if checklist is None or checklist == env.todo.checklist:
-        return env
-    return _set(env, checklist=checklist, archived=checklist.finished, interrupted=False)
-
-
-def _set(env: Envelope, **changes: Any) -> Envelope:
-    return replace(env, todo=replace(env.todo, **changes))
+def _named(proposal: Proposal) -> str:
+    first, *others = proposal.checklist.todos
+    return f"plan {proposal.id} (“{first.title}”{f' and {len(others)} more' if others else ''})"

@@ -4,8 +4,8 @@ import re
 
 from msgspec import Struct
 
-from actors.messages import texts
 from actors.messages.events import Skill, ToolUse
+from actors.todo import texts
 from actors.todo.arguments import Refusal
 
 MAX_SKILL_BYTES = 256 * 1024

@@ -1,77 +1,123 @@
-"""The human's orders to unstall."""
+"""The human's orders to unstall. Each gives its answer, and may give the machine a decision."""
 
 from actors.messages.actions import Nudge
 from actors.messages.agent import Can
-from actors.messages.effects import Send
-from actors.messages.envelope import Envelope
 from actors.messages.events import Command
 from actors.messages.finding import Verdict
-from actors.messages.state import PENDING, Acting, Holding, Idle, Need, Outcome, Waiting, Working
-from actors.unstall import guards
-from actors.unstall.decide import decide, start_check
-from actors.unstall.perform import hold, proceed
-from actors.unstall.phases import change, count, enter
+from actors.messages.output import Output
+from actors.unstall import guards, outcomes
+from actors.unstall.decide import Decider
+from actors.unstall.decisions import Act, Check, Decision, Escalate, PassOn, Rest
+from actors.unstall.situation import Situation
+from actors.unstall.state import (
+    Acting,
+    Holding,
+    Need,
+    Pending,
+    Running,
+    Standby,
+    Waiting,
+    Words,
+    stop_of,
+)
 
-CANNOT_WAKE = "This agent can't be woken from outside. Type in its own window, or run: {resume}"
 
-
-def obey(env: Envelope, command: Command) -> Envelope:
+def obey(here: Situation, command: Command, out: Output) -> Decision | None:
+    state, phase = here.state, here.state.phase
     match command.name:
         case "on" | "off" as word:
-            env = change(env, enabled=word == "on").note("command", f"unstall {word}")
-            if word == "off" and isinstance(env.unstall.phase, PENDING):
-                env = enter(env, Idle(), "quiet", "no nudge: unstall is off")
-            return env.say(f"Unstall is {word} for this session.")
+            state.controls.switch = word == "on"
+            out.note("command", f"unstall {word}")
+            out.say(f"Unstall is {word} for this session.")
+            if word == "off" and isinstance(phase, Pending):
+                return Rest("unstall is off")
         case "pause":
-            env = change(env, paused=True).note("command", "paused")
-            if env.agent.headless and isinstance(env.unstall.phase, Waiting):
-                env = hold(env, Holding(Need.STALL, "paused during a wait"))
-            return env.say("Paused: no nudges until `heeler resume`.")
+            state.controls.paused = True
+            out.note("command", "paused")
+            out.say("Paused: no nudges until `heeler resume`.")
+            if here.agent.headless and isinstance(phase, Waiting):
+                return Escalate(Need.STALL, "paused during a wait", notice=None)
+        case "dismiss":
+            state.dismissed, state.undelivered = True, ""
+            out.note("command", "dismissed")
+            out.say("Dismissed. It comes back if it needs you for something new.")
         case "resume":
-            return _resume(env)
+            return _resume(here, out)
         case "send":
-            return _send(env, env.settings.unstall.continue_text)
+            return _reply(here, here.settings.unstall.continue_text, None, out)
         case "reply":
-            return _send(env, command.text)
-    return env
+            return _reply(here, command.text, command.about, out)
+    return None
 
 
-def _send(env: Envelope, text: str) -> Envelope:
-    """The human's own words, so no guard applies."""
-    if not text.strip():
-        return env.refuse("There is nothing to send.")
-    if env.todo.proposal:
-        return env.refuse("A plan is waiting. Use `heeler approve` or `heeler reject`.")
-    if Can.WAKE not in env.agent.can and not isinstance(env.unstall.phase, PENDING):
-        return env.refuse(CANNOT_WAKE.format(resume=env.agent.resume))
-    stop = env.unstall.stop
-    env = env.do(Send(stop.id if stop else "", text, "human"))
-    if isinstance(env.unstall.phase, Working):
-        return env.note("reply", text).say("Queued: the agent is working.")
-    return enter(env, Acting(Nudge()), "reply", f"the human sent: {text}").say("Sent.")
-
-
-def _resume(env: Envelope) -> Envelope:
-    state = env.unstall
-    env = change(env, paused=False, trouble=None if not state.paused else state.trouble)
-    env = count(env, streak=0, counted=0, waited=0, lost=False).note("command", "resumed")
-    match state.phase:
-        case Holding(need=Need.QUESTION | Need.PERMISSION):
-            return env.say("It is waiting for an answer, so nothing was sent. Use `heeler reply`.")
-        case Holding(need=Need.CHECK):
-            return start_check(env).say("Running the check again.")
-        case Holding() | Idle(outcome=Outcome.FAILED_CHECK) if state.stop:
-            pass
-        case Waiting() if state.stop and not state.paused:
-            pass
-        case _:
-            return env.say("Resumed." if state.paused else "There is nothing to retry.")
-    if not guards.can_act_later(env):
-        return env.refuse(CANNOT_WAKE.format(resume=env.agent.resume))
-    if state.paused and state.finding.verdict is not Verdict.STALLED:
-        env = decide(env, state.stop)
+def _resume(here: Situation, out: Output) -> Decision | None:
+    state, phase, counts, stop = (
+        here.state,
+        here.state.phase,
+        here.state.counts,
+        stop_of(here.state.phase),
+    )
+    was_paused, state.controls.paused = state.controls.paused, False
+    counts.streak, counts.counted, counts.waited, counts.lost = 0, 0, 0, False
+    out.note("command", "resumed")
+    need = phase.need if isinstance(phase, Holding) else None
+    # The end of a pause is no reason to cut a wait short.
+    retry = need is not None or (isinstance(phase, Waiting | Standby) and not was_paused)
+    barrier = guards.barrier(here, stop, later=True)
+    if need in (Need.QUESTION, Need.PERMISSION):
+        out.say("It is waiting for an answer, so nothing was sent. Use `heeler reply`.")
+    elif not retry or (was_paused and not state.attached):
+        out.say("Resumed." if was_paused else "There is nothing to retry.")
+    elif not state.attached:
+        out.refuse(_out_of_reach(here))
+    elif stop is None:
+        out.refuse("Nothing was sent: the agent has moved on. Use `heeler reply`.")
+    elif need is Need.CHECK and (check := outcomes.check_of(here)):
+        return Check(check)
+    elif barrier and barrier.kind is not guards.Kind.PASSING:
+        out.refuse(f"Nothing was sent: {barrier.reason}.")
+    elif was_paused and state.finding.verdict is not Verdict.STALLED:
+        return Decider(here, stop, out).examine()
     else:
-        env = proceed(env, Nudge())
-    if isinstance(env.unstall.phase, Holding):
-        return env.refuse(f"Nothing was sent: {env.unstall.phase.reason}.")
-    return env.say(f"Resumed: {env.unstall.decision}.")
+        state.errors = state.errors if was_paused else None
+        counts.streak = counts.counted = 1
+        return Act(Nudge())
+    return None
+
+
+def _reply(here: Situation, text: str, about: str | None, out: Output) -> Decision | None:
+    """The human's own words, so no guard applies. But they answer only what the human saw."""
+    state, phase = here.state, here.state.phase
+    hold = phase if isinstance(phase, Holding) else None
+    held_open = isinstance(phase, Pending) and phase.stop.open and here.agent.headless
+    if not text.strip():
+        out.refuse("There is nothing to send.")
+    elif here.todo.awaits_approval:
+        out.refuse("A plan is waiting. Use `heeler approve` or `heeler reject`.")
+    elif about is not None and about != (hold.id if hold else ""):
+        now = f" It now has {hold.id}: “{hold.reason}”" if hold else ""
+        out.refuse(f"Nothing was sent: the session has moved on since you looked.{now}")
+    elif not (state.attached and (held_open or Can.WAKE in here.agent.can)):
+        out.refuse(_out_of_reach(here))
+    elif state.controls.presence.dialog:
+        out.refuse("Nothing was sent: a dialog is open, and only the agent's window can answer it.")
+    elif state.words and state.words.order:
+        out.refuse("Nothing was sent: your last message is still on its way.")
+    else:
+        text, state.undelivered = f"{state.words.text}\n\n{text}" if state.words else text, ""
+        if not isinstance(phase, Running | Acting):
+            out.say(f"Sent, in answer to: {hold.reason}" if hold else "Sent.")
+            return PassOn(text)
+        state.words = Words(text)
+        out.note("reply", f"the human queued: {text}")
+        out.say("Queued: the agent is working. If it asks something first, this is not sent.")
+    return None
+
+
+def _out_of_reach(here: Situation) -> str:
+    resume = here.agent.resume
+    if here.state.attached:
+        way = f", or run: {resume}" if resume else "."
+        return f"This agent can't be woken from outside. Type in its own window{way}"
+    way = f" Open it again with: {resume}" if resume else ""
+    return f"That agent is not attached, so it can't be woken.{way}"

@@ -21,6 +21,7 @@ def stop_reason(evidence: Evidence) -> Finding | None:
             provider=stop.model.provider,
             at=stop.at or 0,
             zone=evidence.agent.zone,
+            resets_at=stop.resets_at,
         )
     if stop.reason == "length":
         return Finding(Verdict.STALLED, Cause.TRUNCATED, "the reply hit the output limit")

@@ -1,124 +1,141 @@
-"""The reasons for which nothing may be sent. No plug-in or setting gets round the first three."""
+"""Whether anything may be sent, and if not, why. No plug-in or setting gets round the human."""
 
-import re
+from enum import Enum, auto
+
+from msgspec import Struct
 
 from actors.messages.actions import Action, SwitchModel, Wait
 from actors.messages.agent import Can
-from actors.messages.clock import clock_time
-from actors.messages.envelope import Envelope
 from actors.messages.events import Stop
 from actors.messages.finding import Cause
-from actors.messages.state import Holding, Need
+from actors.unstall.decisions import Escalate
+from actors.unstall.situation import Situation, judge_route
+from actors.unstall.state import Acting, Need, Waiting
 
 # Waiting these out is the provider's doing, so it counts against the wait budget and nothing else.
 WAITED_OUT = (Cause.TRANSIENT, Cause.QUOTA)
-# How a stop's tail shows a tool call. Some agents put a prefix on the names of heeler's tools.
-CALL_LINE = re.compile(r"^\[([\w.:-]+) [{\[\"].*$", re.MULTILINE)
-OWN_TOOLS = ("plan", "task_todo")
 
 
-def silence(env: Envelope) -> str:
-    """Why heeler must stay quiet, or "" if it needn't. Checked again before every action."""
-    state = env.unstall
-    if state.tally.braked or (state.stop and state.stop.reason == "aborted"):
-        return "the human pressed Escape"
-    if state.tally.unanswered:
-        return f"the human has yet to answer: {state.tally.unanswered}"
-    if state.stop and state.stop.blind:
-        return state.stop.blind
-    if state.tally.lost:
-        return "the nudge counts were lost, and only the human can reset them"
-    if "unstall" in env.agent.leaves:
-        return "another extension handles stalls"
-    if not enabled(env):
-        return "unstall is off"
-    if state.paused:
-        return "nudges are paused"
-    return ""
+class Kind(Enum):
+    HUMAN = auto()  # their Escape, their word, or a question that is theirs to answer
+    SWITCH = auto()  # heeler has been switched off or paused, or can't trust what it knows
+    REACH = auto()
+    BUDGET = auto()
+    SHADOW = auto()
+    PASSING = auto()  # it will go away, so an action is deferred
 
 
-def closing_words(stop: Stop) -> str:
-    """The model's last prose. It may ask, update its list, and only then end with no text."""
-    if stop.text.strip():
-        return stop.text
-    for message in reversed(stop.tail):
-        if message.role == "user":
-            break
-        if message.role == "assistant":
-            if not all(tool.endswith(OWN_TOOLS) for tool in CALL_LINE.findall(message.text)):
-                break
-            if prose := CALL_LINE.sub("", message.text).strip():
-                return prose
-    return ""
+class Barrier(Struct, frozen=True):
+    kind: Kind
+    reason: str
 
 
-def busy_elsewhere(stop: Stop) -> str:
-    """Why the agent will go on without heeler, or ""."""
-    if stop.queued and stop.reason != "interrupted":  # an abort leaves the queue standing
-        return "more input is queued"
-    if stop.handled_by:
-        return f"the agent's own {stop.handled_by} is at work"
-    return "background work is still running" if stop.background else ""
+def barrier(here: Situation, stop: Stop | None, *, later: bool = False) -> Barrier | None:
+    """The weightiest reason to send nothing. It is asked again before every step of a recovery.
+
+    There is no `stop` while the run is going. `later` is for what would follow a wait or a judge.
+    """
+    state, controls = here.state, here.state.controls
+    if controls.escaped:
+        return Barrier(Kind.HUMAN, "the human pressed Escape")
+    if controls.told_to_stop:
+        return Barrier(Kind.HUMAN, "the human told it to stop")
+    if controls.unanswered:
+        return Barrier(Kind.HUMAN, f"the human has yet to answer: {controls.unanswered}")
+    if stop and stop.blind:
+        return Barrier(Kind.SWITCH, stop.blind)
+    if state.counts.lost:
+        return Barrier(Kind.SWITCH, "the nudge counts were lost, and only the human can reset them")
+    if "unstall" in here.agent.leaves:
+        return Barrier(Kind.SWITCH, "another extension handles stalls")
+    if not here.enabled:
+        return Barrier(Kind.SWITCH, "unstall is off")
+    if controls.paused:
+        return Barrier(Kind.SWITCH, "nudges are paused")
+    if stop and state.attached and not _reachable(here, stop, later):
+        remedy = " without recovery.wake_unseen" if Can.WAKE in here.agent.can else ""
+        return Barrier(Kind.REACH, f"this agent can't be woken{remedy}")
+    if spent := _out_of_budget(here, here.now):
+        return Barrier(Kind.BUDGET, spent)
+    if here.settings.unstall.shadow:
+        return Barrier(Kind.SHADOW, "shadow mode is on")
+    if not state.attached:
+        return Barrier(Kind.PASSING, "the agent is not attached")
+    if controls.presence.draft:
+        return Barrier(Kind.PASSING, "a draft is in the editor")
+    return Barrier(Kind.PASSING, "a dialog is open") if controls.presence.dialog else None
 
 
-def enabled(env: Envelope) -> bool:
-    toggle = env.unstall.enabled
-    return env.settings.unstall.enabled if toggle is None else toggle
+def no_judge(here: Situation, stop: Stop) -> Barrier | None:
+    """Why the judge is not asked. It is, even where nothing can be sent, to learn the outcome."""
+    if not (judge_route(here.context) and _reachable(here, stop, later=True)):
+        return Barrier(Kind.REACH, "no rule calls it a stall, and there is no judge")
+    if spent := _out_of_budget(here, here.now):
+        return Barrier(Kind.BUDGET, f"the judge was not asked: {spent}")
+    found = barrier(here, stop, later=True)
+    return found if found and found.kind is Kind.SWITCH else None
 
 
-def is_free(env: Envelope, action: Action) -> bool:
+def escalation(here: Situation, barrier: Barrier) -> Escalate:
+    """What the human is told about a stall that a barrier leaves standing."""
+    state, reason = here.state, f"{here.why}, but {barrier.reason}"
+    match barrier.kind:
+        case Kind.HUMAN if state.controls.unanswered:
+            return Escalate(Need.QUESTION, state.controls.unanswered, notice=None)
+        case Kind.HUMAN | Kind.SWITCH:
+            return Escalate(Need.STALL, reason, notice=None)
+        case Kind.REACH if state.finding.cause == Cause.QUOTA:
+            return Escalate(Need.QUOTA, reason)
+    return Escalate(Need.BUDGET if barrier.kind is Kind.BUDGET else Need.STALL, reason)
+
+
+def is_free(here: Situation, action: Action) -> bool:
     """Whether the action leaves the streak and the ceiling alone."""
-    return isinstance(action, Wait | SwitchModel) and env.unstall.finding.cause in WAITED_OUT
+    return isinstance(action, Wait | SwitchModel) and here.state.finding.cause in WAITED_OUT
 
 
-def out_of_nudges(env: Envelope) -> Holding | None:
-    tally, settings, why = env.unstall.tally, env.settings.unstall, env.unstall.finding.reason
-    if tally.streak >= settings.max_consecutive:
-        return Holding(Need.GAVE_UP, f"gave up after {tally.streak} nudges in a row: {why}")
-    if tally.counted >= settings.max_per_prompt:
-        return Holding(Need.GAVE_UP, f"gave up after {tally.counted} nudges for one prompt: {why}")
+def out_of_nudges(here: Situation) -> Escalate | None:
+    counts, settings = here.state.counts, here.settings.unstall
+    if counts.streak >= settings.max_consecutive:
+        return Escalate(Need.GAVE_UP, f"gave up after {counts.streak} nudges in a row: {here.why}")
+    if counts.counted >= settings.max_per_prompt:
+        reason = f"gave up after {counts.counted} nudges for one prompt: {here.why}"
+        return Escalate(Need.GAVE_UP, reason)
     return None
 
 
-def out_of_budget(env: Envelope, at: float) -> Holding | None:
-    """Whether heeler may still start something at `at`."""
-    until, tokens = env.settings.until, env.settings.unstall.max_tokens_per_day
-    if until is not None and at > until:
-        return Holding(
-            Need.BUDGET, f"heeler starts nothing after {clock_time(until, env.now, env.agent.zone)}"
-        )
-    if tokens and env.spent >= tokens:
-        return Holding(Need.BUDGET, f"today's budget of {tokens} tokens is spent")
-    return None
+def waited_by(here: Situation, until: float) -> float:
+    """All the waiting since the human's last prompt, if the session now waits until then."""
+    phase = here.state.phase
+    counted_until = max(here.now, phase.until if isinstance(phase, Waiting) else 0)
+    return here.state.counts.waited + max(until - counted_until, 0)
 
 
-def out_of_patience(env: Envelope, until: float, waited: float) -> Holding | None:
-    """Whether a wait may run to `until`, bringing the total to `waited`."""
-    recovery, finding = env.settings.recovery, env.unstall.finding
-    allowed = recovery.max_wait_seconds
-    if env.agent.headless:
+def out_of_patience(here: Situation, until: float) -> Escalate | None:
+    """Why the session may not wait until then."""
+    recovery, allowed = here.settings.recovery, here.settings.recovery.max_wait_seconds
+    if here.agent.headless:
         allowed = min(allowed, recovery.headless_wait_seconds)
-    if waited <= allowed:
-        return out_of_budget(env, until)
-    need = Need.QUOTA if finding.cause == Cause.QUOTA else Need.GAVE_UP
-    return Holding(
-        need,
-        f"{finding.reason}; waiting until {clock_time(until, env.now, env.agent.zone)} is too long",
-    )
+    if waited_by(here, until) > allowed:
+        need = Need.QUOTA if here.state.finding.cause == Cause.QUOTA else Need.GAVE_UP
+        return Escalate(need, f"{here.why}; waiting until {here.clock(until)} is too long")
+    spent = _out_of_budget(here, until)
+    return Escalate(Need.BUDGET, spent) if spent else None
 
 
-def can_wake(env: Envelope) -> bool:
-    """An agent that hides Escape or a quit might be woken against the human's will."""
-    can = env.agent.can
+def _out_of_budget(here: Situation, at: float) -> str:
+    until, tokens = here.settings.until, here.settings.unstall.max_tokens_per_day
+    if until is not None and at > until:
+        return f"heeler starts nothing after {here.clock(until)}"
+    return f"today's budget of {tokens} tokens is spent" if 0 < tokens <= here.spent else ""
+
+
+def _reachable(here: Situation, stop: Stop, later: bool) -> bool:
+    can = here.agent.can
+    # An agent that hides Escape or a quit might be woken against the human's will.
     watchful = Can.SEE_ESCAPE in can and Can.SEE_QUIT in can
-    return Can.WAKE in can and (watchful or env.settings.recovery.wake_unseen)
-
-
-def can_act_later(env: Envelope) -> bool:
-    """Only a headless stop is held open: anywhere else that would keep the human waiting."""
-    stop = env.unstall.stop
-    return can_wake(env) or bool(stop and stop.open and env.agent.headless)
-
-
-def can_act_now(env: Envelope) -> bool:
-    return can_act_later(env) or (isinstance(env.event, Stop) and env.event.open)
+    if Can.WAKE in can and (watchful or here.settings.recovery.wake_unseen):
+        return True
+    # Otherwise the adapter must be waiting for the stop's answer, as only a headless one does long.
+    still_waiting = isinstance(here.event, Stop) or isinstance(here.state.phase, Acting)
+    return stop.open and (here.agent.headless or (still_waiting and not later))

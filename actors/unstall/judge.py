@@ -7,12 +7,12 @@ from collections.abc import Awaitable, Callable
 import trio
 from msgspec import Struct
 
-from actors.messages import texts
 from actors.messages.chain import Evidence, Judge
 from actors.messages.events import Judged, Message
 from actors.messages.finding import Cause, Finding, Verdict
 from actors.messages.settings import JudgeSettings
 from actors.reading.secrets import mask
+from actors.unstall import texts
 from actors.unstall.detectors import checked
 
 MAX_REQUEST_CHARS = 2000

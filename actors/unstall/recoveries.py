@@ -2,12 +2,12 @@
 
 import random
 
-from actors.messages import texts
 from actors.messages.actions import Action, Compact, Hold, Nudge, SwitchModel, Wait
 from actors.messages.agent import Can
 from actors.messages.chain import Recovery, Stall
 from actors.messages.finding import Cause
 from actors.reading.errors import same_error
+from actors.unstall import texts
 
 FIRST_BACKOFF_SECONDS = 5
 LONGEST_BACKOFF_SECONDS = 600
@@ -32,16 +32,16 @@ ADVICE: dict[str, str] = {
 
 
 def fall_back(stall: Stall) -> Action | None:
-    evidence, trouble = stall.evidence, stall.trouble
-    if trouble is None or Can.SWITCH_MODEL not in evidence.agent.can:
+    evidence, errors = stall.evidence, stall.errors
+    if errors is None or Can.SWITCH_MODEL not in evidence.agent.can:
         return None
     lasts_until = max(stall.now, stall.finding.resume_at or 0)
-    lasting = trouble.cause == Cause.TRANSIENT and lasts_until - trouble.since >= LASTING_SECONDS
-    if not lasting and trouble.cause not in (Cause.QUOTA, Cause.BILLING, Cause.AUTH):
+    lasting = errors.cause == Cause.TRANSIENT and lasts_until - errors.since >= LASTING_SECONDS
+    if not lasting and errors.cause not in (Cause.QUOTA, Cause.BILLING, Cause.AUTH):
         return None
     tried = {evidence.stop.model.name}
-    if stall.detour:
-        tried.update((stall.detour.home, *stall.detour.tried))
+    if stall.fallback:
+        tried.update((stall.fallback.home, *stall.fallback.tried))
     untried = [model for model in evidence.settings.recovery.fallback_models if model not in tried]
     return SwitchModel(untried[0]) if untried else None
 
@@ -68,7 +68,7 @@ def back_off(stall: Stall) -> Action | None:
     jitter = random.Random(stall.evidence.stop.id).uniform(0.75, 1.25)
     said = stall.finding.resume_at or 0
     until = said if said > stall.now else stall.now + delay * jitter
-    since = stall.trouble.since if stall.trouble else stall.now
+    since = stall.errors.since if stall.errors else stall.now
     return Wait(until) if until - since <= TRANSIENT_PATIENCE_SECONDS else None
 
 
@@ -81,8 +81,8 @@ def compact_once(stall: Stall) -> Action | None:
 def retry_once(stall: Stall) -> Action | None:
     if stall.finding.cause not in (Cause.AUTH, Cause.BAD_HISTORY, Cause.UNKNOWN):
         return None
-    trouble = stall.trouble
-    if trouble and trouble.attempts and same_error(trouble.error, stall.evidence.stop.error):
+    errors = stall.errors
+    if errors and errors.attempts and same_error(errors.previous, stall.evidence.stop.error):
         return None
     return Wait(stall.now + RETRY_SECONDS)
 
@@ -109,4 +109,4 @@ RECOVERIES: tuple[Recovery, ...] = (
 
 
 def _attempts(stall: Stall) -> int:
-    return stall.trouble.attempts if stall.trouble else 0
+    return stall.errors.attempts if stall.errors else 0

@@ -1,88 +1,82 @@
-"""Watches a run while it is going: silent streams, long tools and loops."""
+"""How long a run may go without a sign of life, and what is wrong once it has."""
 
-from msgspec.structs import replace
-
-from actors.gate.loops import STOP_AT
-from actors.messages import texts
+from actors.messages import events as ev
 from actors.messages.agent import Can
-from actors.messages.effects import Abort, Reply
-from actors.messages.envelope import Envelope
-from actors.messages.state import Doing, Holding, Need, Working
-from actors.unstall import guards
-from actors.unstall.perform import hold
-from actors.unstall.phases import change, tell
+from actors.messages.facts import Fact
+from actors.unstall.situation import Situation
+from actors.unstall.state import Stuck, Working
 
 # Ample for the slowest agent to begin a run that it has been told to begin.
 START_SECONDS = 120
+ABORT_SECONDS = 30
+# Where heeler can't see the stream, one long answer looks like silence, so it allows this many.
+UNSEEN_SILENCES = 3
+# A mechanism of the agent's own goes on within milliseconds, or about 70 s after a limit's reset.
+AT_ONCE_SECONDS = 3
+AFTER_RESET_SECONDS = 180
+# For a timer that the user has set to 0. Something that nothing will end has to come up some time.
+LONGEST_STANDBY_SECONDS = 12 * 3600
 
 
-def observe(env: Envelope, doing: Doing, tool: str = "") -> Envelope:
-    """The run has entered a stage, which is timed from now."""
-    before = env.unstall.phase
-    if not isinstance(before, Working):
-        before = Working()
-        env = change(env, since=env.now, stop=None)
-    phase = Working(doing, env.now, tool, before.alarm, before.aborting)
-    deadline = _deadline(env, phase)
+def after_sign_of_life(here: Situation) -> Working:
+    """The run as this event leaves it, timed from now."""
+    phase = here.state.phase
+    run = (
+        phase
+        if isinstance(phase, Working)
+        else phase.run
+        if isinstance(phase, Stuck)
+        else Working()
+    )
+    streaming, calls, call = run.streaming, run.calls, run.call
+    match here.event:
+        case ev.ToolCall(name, summary=summary) if Fact.BLOCKED not in here.facts:
+            streaming, calls, call = False, calls + 1, f"{name} {summary}".strip()
+        case ev.ToolResult():
+            calls = max(calls - 1, 0)
+        case ev.Turn():
+            streaming = False
+        case ev.Output() | ev.Prompt() | ev.Attached():
+            streaming, calls = isinstance(here.event, ev.Output), 0
+    run = Working(here.now, run.alarm, streaming, calls, call)
+    due = deadline(here, run)
     # An alarm that rings early costs less than moving it at every event.
-    if deadline is not None and (phase.alarm is None or deadline < phase.alarm):
-        phase = replace(phase, alarm=deadline)
-    return change(env, phase=phase)
+    return run if due is None or (run.alarm and run.alarm <= due) else with_alarm(run, due)
 
 
-def ring(env: Envelope, phase: Working) -> Envelope:
-    deadline = _deadline(env, phase)
-    if deadline is None or deadline > env.now:
-        return change(env, phase=replace(phase, alarm=deadline))
-    env = change(env, phase=replace(phase, doing="other", alarm=None))
-    seconds = env.now - phase.since
-    if phase.doing == "start":
-        return hold(env, Holding(Need.STALL, "the agent took heeler's prompt, but began no run"))
-    if phase.doing == "tool":
-        text = f"{phase.tool} has been running for {seconds:.0f} s"
-        return tell(env.note("slow_tool", text), text, "warning")
-    reason = f"no output from the model for {seconds:.0f} s"
-    # Ending a hung run is only worth it if heeler may start the next. That can change.
-    if obstacle := guards.silence(env) or _cannot_abort(env):
-        return observe(env.note("quiet", f"{reason}, but {obstacle}"), "model")
-    return _abort(env, reason)
+def with_alarm(run: Working, alarm: float | None) -> Working:
+    return Working(run.since, alarm, run.streaming, run.calls, run.call)
 
 
-def break_loop(env: Envelope) -> Envelope:
-    """Refuse a call that would go round again, and stop a run that goes on even so."""
-    loop = env.gate.loop
-    if loop is None or not guards.enabled(env) or env.settings.unstall.shadow:
-        return env
-    if env.continues_loop:
-        refusal = texts.LOOP_REFUSAL.format(what=loop.what, repeats=loop.repeats)
-        env = replace(env.note("block", refusal), reply=Reply(block=refusal))
-    if loop.repeats >= STOP_AT and not _cannot_abort(env):
-        return _abort(env, f"the model repeated itself {loop.repeats} times")
-    return env
-
-
-def _cannot_abort(env: Envelope) -> str:
-    if env.settings.unstall.shadow:
-        return "shadow mode is on"
-    return "" if Can.ABORT in env.agent.can else "this agent can't be stopped"
-
-
-def _abort(env: Envelope, reason: str) -> Envelope:
-    phase = env.unstall.phase
-    if not isinstance(phase, Working) or phase.aborting:
-        return env
-    env = change(env, phase=replace(phase, aborting=True))
-    return env.note("abort", reason).do(Abort(reason))
-
-
-def _deadline(env: Envelope, phase: Working) -> float | None:
-    if env.unstall.presence.dialog:
+def deadline(here: Situation, run: Working) -> float | None:
+    if here.state.controls.presence.dialog or here.todo.awaits_approval:
         return None
-    settings = env.settings.watchdog
-    if phase.doing == "start":
-        return phase.since + START_SECONDS
-    if phase.doing == "model" and settings.silence_seconds and Can.SEE_OUTPUT in env.agent.can:
-        return phase.since + settings.silence_seconds
-    if phase.doing == "tool" and settings.tool_seconds:
-        return phase.since + settings.tool_seconds
-    return None
+    settings = here.settings.watchdog
+    if run.calls:
+        seconds = settings.tool_seconds
+    else:
+        seconds = settings.silence_seconds * (1 if sees_stream(here, run) else UNSEEN_SILENCES)
+    return run.since + seconds if seconds else None
+
+
+def sees_stream(here: Situation, run: Working) -> bool:
+    """Only then is silence surely a hang, which an abort can end."""
+    return run.streaming and Can.SEE_OUTPUT in here.agent.can
+
+
+def complaint(here: Situation, run: Working) -> str:
+    seconds = f"{here.now - run.since:.0f} s"
+    if run.calls:
+        return f"{run.call} has been running for {seconds}"
+    what = "output from the model" if sees_stream(here, run) else "sign of life"
+    return f"no {what} for {seconds}"
+
+
+def standby_until(here: Situation, stop: ev.Stop, *, for_a_job: bool) -> float:
+    """By when the agent should have gone on by itself. A job is allowed as long as a tool is."""
+    if stop.handled_by and stop.punctual:
+        reset = stop.resets_at
+        return max(reset, here.now) + AFTER_RESET_SECONDS if reset else here.now + AT_ONCE_SECONDS
+    settings = here.settings.watchdog
+    seconds = settings.tool_seconds if for_a_job else settings.silence_seconds
+    return here.now + (seconds or LONGEST_STANDBY_SECONDS)

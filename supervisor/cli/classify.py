@@ -16,9 +16,8 @@ from actors.messages.agent import Model
 from actors.messages.clock import zone_of
 from actors.messages.events import Stop
 from actors.messages.finding import Finding
-from actors.messages.state import Judging
 from actors.unstall.judge import consult
-from actors.unstall.phases import evidence
+from actors.unstall.state import Judging
 from supervisor import paths
 from supervisor.cli.config import config_here
 from supervisor.client.text import repaired
@@ -68,13 +67,13 @@ def classify(file: BinaryIO, judge: bool) -> None:
             line = msgspec.convert(
                 {k: v for k, v in repaired(fields).items() if v is not None}, Line
             )
-            env = examine(_recorded(line), settings, chain, line.zone)
+            here = examine(_recorded(line), settings, chain, line.zone)
         except ValueError as error:
             complain(number, str(error))
             continue
-        finding = env.unstall.finding
-        if judge and isinstance(env.unstall.phase, Judging):
-            judged = trio.run(consult, evidence(env), chain.judge, complete)
+        finding, phase = here.state.finding, here.state.phase
+        if judge and isinstance(phase, Judging):
+            judged = trio.run(consult, here.evidence(phase.stop), chain.judge, complete)
             finding = judged.finding or finding
             if judged.failure:
                 complain(number, f"the judge gave no verdict: {judged.detail}")

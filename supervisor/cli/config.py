@@ -12,7 +12,7 @@ from supervisor import hosts, paths
 from supervisor.cli import sessions
 from supervisor.client.workspace import located
 from supervisor.config.file import ConfigFile
-from supervisor.config.session import SessionConfig
+from supervisor.config.session import Origin, SessionConfig
 from supervisor.plain import one_line
 from supervisor.wire import schema as protocol
 
@@ -24,9 +24,7 @@ def config_here(agent: str, folder: Path | None = None) -> SessionConfig:
     return SessionConfig(
         ConfigFile(paths.config_file()),
         hosts.read_settings,
-        where,
-        os.environ,
-        time.time(),
+        Origin(where, dict(os.environ), time.time()),
         own_files,
     )
 

@@ -6,18 +6,21 @@ import click
 from rich.text import Text
 
 from actors.fleet import attention
-from actors.standing.labels import headline, label
+from actors.standing.labels import headline, label, particulars
 from actors.standing.summary import Summary
 from supervisor.cli import sessions, show
 from supervisor.durations import show_duration
 from supervisor.plain import one_line, plain
 
 COMMANDS = {
-    "approval": "heeler approve {id}   or   heeler reject {id} REASON",
-    "question": "heeler reply {id} TEXT",
-    "permission": "heeler reply {id} TEXT",
-    "draft": "Send or clear the draft in the agent's window.",
-    "dialog": "Answer the dialog in the agent's window.",
+    "approve": "heeler approve {id}{about}   or   heeler reject {id}{about} REASON",
+    "resume": "heeler resume {id}",
+    "reply": "heeler reply {id}{about} TEXT",
+}
+IN_THE_WINDOW = {
+    "draft": "Send or clear the draft in the agent's window",
+    "dialog": "Answer the dialog in the agent's window",
+    "stuck": "Look in the agent's window",
 }
 BROKEN_CONFIG = "config.toml is not in force"
 FIX_CONFIG = "Correct the file. `heeler doctor` checks it."
@@ -27,19 +30,20 @@ FIX_CONFIG = "Correct the file. `heeler doctor` checks it."
 @sessions.json_option
 def inbox(as_json: bool) -> None:
     """List the questions, approvals and holds that wait for you."""
-    world = sessions.recent()
-    entries, ids = attention.inbox(world.sessions), sessions.short_ids(world.sessions)
+    overview = sessions.recent()
+    entries, ids = attention.inbox(overview.sessions), sessions.short_ids(overview.sessions)
     if as_json:
-        faults = [_described_fault(fault) for fault in world.config_faults]
-        sessions.print_json({"entries": [*faults, *(_described(e, ids) for e in entries)]})
+        faults = [_described_fault(fault) for fault in overview.config_faults]
+        described = [*faults, *(_described(entry, ids) for entry in entries)]
+        sessions.print_json({"entries": described, "problems": overview.problems})
         return
     console = show.console()
-    show.warnings(console, world)
-    if world.config_faults:
+    show.warnings(console, overview)
+    if overview.config_faults:
         console.print(
             Text(BROKEN_CONFIG, "bold yellow"), Text(f"  {FIX_CONFIG}\n", "cyan"), sep="\n"
         )
-    elif not entries:
+    elif not (entries or overview.frozen):
         console.print("Nothing needs you.")
     for entry in entries:
         first = entry[0]
@@ -47,7 +51,7 @@ def inbox(as_json: bool) -> None:
         title = show.fit(headline(entry), console.width - len(age), pad=False)
         console.print(Text.assemble((title, "bold yellow"), (age, "dim")))
         names = [one_line(", ".join(map(label, entry)))] if len(entry) > 1 else []
-        for text in (plain(first["detail"]), *names):
+        for text in (*map(plain, particulars(first)), *names):
             for line in Text(text).wrap(console, console.width - 2, overflow="fold"):
                 console.print("  " + line.plain.rstrip())
         console.print(Text(f"  {one_line(_remedy(entry, ids))}\n", "cyan"), soft_wrap=True)
@@ -59,6 +63,12 @@ def _described(entry: list[Summary], ids: dict[str, str]) -> dict[str, object]:
         "kind": "incident" if len(entry) > 1 else first["need"] or first["state"],
         "title": headline(entry),
         "detail": first["detail"],
+        "about": first["about"],
+        "options": first["options"],
+        "request": first["request"],
+        "undelivered": first["undelivered"],
+        "pane": first["pane"],
+        "left": [t["title"] for t in first["todos"] if t["status"] not in ("done", "cancelled")],
         "since": first["since"],
         "sessions": [summary["id"] for summary in entry],
         "remedy": _remedy(entry, ids),
@@ -71,12 +81,19 @@ def _described_fault(fault: str) -> dict[str, object]:
 
 
 def _remedy(entry: list[Summary], ids: dict[str, str]) -> str:
-    first = entry[0]
-    if all(summary["state"] == "waiting" for summary in entry):
-        return f"They are {show.state(first)}. To try now: heeler resume --all"
-    if not any(summary["attached"] for summary in entry):
-        return first["resume"] if len(entry) == 1 else "`heeler status` shows how to open each."
+    first, id = entry[0], ids[entry[0]["id"]]
     if len(entry) > 1:
-        return "Once it is fixed: heeler resume --all"
-    command = COMMANDS.get(first["need"], "heeler resume {id}   or   heeler reply {id} TEXT")
-    return command.format(id=ids[first["id"]])
+        if all(summary["state"] == "waiting" for summary in entry):
+            return f"They are {show.state(first)}. To try now: heeler resume --all"
+        if any("resume" in summary["accepts"] for summary in entry):
+            return "Once it is fixed: heeler resume --all"
+        return "`heeler why` shows how to go on with each."
+    if not first["attached"]:
+        return first["resume"] or f"heeler dismiss {id}"
+    pane = f" (tmux pane {first['pane']})" if first["pane"] else ""
+    commands = [COMMANDS[name] for name in first["accepts"] if first["need"] not in IN_THE_WINDOW]
+    if not commands:
+        return IN_THE_WINDOW.get(first["need"], "Go on in the agent's own window") + f"{pane}."
+    about = f" --about {first['about']}" if first["about"] else ""
+    line = "   or   ".join(commands).format(id=id, about=about)
+    return line + (f"   #{pane}" if pane else "")

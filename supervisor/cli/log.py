@@ -35,11 +35,12 @@ def log(session: str | None, follow: bool, lines: int, as_json: bool) -> None:
 
     With --json, each entry is one line of JSON.
     """
-    world, console = sessions.gather(), show.console()
-    id = sessions.find(world, session)["id"] if session else None
-    names = {summary["id"]: label(summary) for summary in world.sessions}
-    last = reader.last_record(world.journal)
-    records = reader.records(world.journal, id, last=lines, without=UNLISTED)
+    overview, console = sessions.gather(), show.console()
+    sessions.warn(overview)
+    id = sessions.find(overview, session)["id"] if session else None
+    names = {summary["id"]: label(summary) for summary in overview.sessions}
+    last = reader.last_record(overview.journal)
+    records = reader.records(overview.journal, id, last=lines, without=UNLISTED)
     if not (records or follow or as_json):
         console.print("Nothing has been recorded yet. Start a session with `heeler run pi`.")
     while True:
@@ -54,7 +55,7 @@ def log(session: str | None, follow: bool, lines: int, as_json: bool) -> None:
         if not follow:
             return
         time.sleep(FOLLOW_SECONDS)
-        records = reader.records(world.journal, id, after=last, without=UNLISTED)
+        records = reader.records(overview.journal, id, after=last, without=UNLISTED)
 
 
 def _print(console: Console, record: reader.Record, name: str) -> None:

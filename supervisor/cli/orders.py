@@ -1,4 +1,4 @@
-"""`heeler reply`, `approve`, `reject`, `pause` and `resume`."""
+"""`heeler reply`, `approve`, `reject`, `pause`, `resume` and `dismiss`."""
 
 import click
 
@@ -8,6 +8,7 @@ from actors.standing.summary import Summary
 from supervisor.cli import sessions
 from supervisor.plain import one_line
 from supervisor.problem import Problem
+from supervisor.runs import autostart
 from supervisor.wire import control
 
 session_argument = click.argument("session", shell_complete=sessions.complete_session)
@@ -15,31 +16,37 @@ optional_session = click.argument(
     "session", required=False, shell_complete=sessions.complete_session
 )
 all_option = click.option("--all", "everyone", is_flag=True, help="Every session.")
+about_option = click.option(
+    "--about", metavar="ID", help="Answer only the question or plan with this id."
+)
 # An answer may start with a dash.
 FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
 @click.command(context_settings=FREE_TEXT)
 @session_argument
+@about_option
 @click.argument("text", nargs=-1, required=True)
-def reply(session: str, text: tuple[str, ...]) -> None:
+def reply(session: str, text: tuple[str, ...], about: str | None) -> None:
     """Send a session your answer, as if you had typed it."""
-    _give([sessions.find(sessions.gather(), session)], "reply", " ".join(text))
+    _give([sessions.find(sessions.gather(), session)], "reply", " ".join(text), about)
 
 
 @click.command()
 @session_argument
-def approve(session: str) -> None:
+@about_option
+def approve(session: str, about: str | None) -> None:
     """Approve a session's plan."""
-    _give([sessions.find(sessions.gather(), session)], "approve")
+    _give([sessions.find(sessions.gather(), session)], "approve", "", about)
 
 
 @click.command(context_settings=FREE_TEXT)
 @session_argument
+@about_option
 @click.argument("reason", nargs=-1, required=True)
-def reject(session: str, reason: tuple[str, ...]) -> None:
+def reject(session: str, reason: tuple[str, ...], about: str | None) -> None:
     """Send a session back to plan again."""
-    _give([sessions.find(sessions.gather(), session)], "reject", " ".join(reason))
+    _give([sessions.find(sessions.gather(), session)], "reject", " ".join(reason), about)
 
 
 @click.command()
@@ -58,9 +65,18 @@ def resume(session: str | None, everyone: bool) -> None:
 
     def stuck(summary: Summary) -> bool:
         waiting = summary["attached"] and (summary["paused"] or summary["state"] == "waiting")
-        return waiting or attention.needs_human(summary)
+        return waiting or (summary["attached"] and attention.needs_human(summary))
 
     _give([s for s in _chosen(session, everyone) if session or stuck(s)], "resume")
+
+
+@click.command()
+@optional_session
+@all_option
+def dismiss(session: str | None, everyone: bool) -> None:
+    """Take a session out of the inbox, unanswered."""
+    autostart.ensure_daemon()  # the daemon alone writes the journal
+    _give([s for s in _chosen(session, everyone) if session or attention.needs_human(s)], "dismiss")
 
 
 def _chosen(session: str | None, everyone: bool) -> list[Summary]:
@@ -68,19 +84,19 @@ def _chosen(session: str | None, everyone: bool) -> list[Summary]:
         raise click.UsageError("Give either SESSION or --all.")
     if session:
         return [sessions.find(sessions.gather(), session)]
-    world = sessions.recent()
-    if world.daemon is None:
+    overview = sessions.recent()
+    if overview.daemon is None:
         raise control.NoDaemon
-    return world.sessions
+    return overview.sessions
 
 
-def _give(chosen: list[Summary], name: str, text: str = "") -> None:
+def _give(chosen: list[Summary], name: str, text: str = "", about: str | None = None) -> None:
     if not chosen:
         click.echo(f"There is no session to {name}.")
     refused = False
     for summary in chosen:
         try:
-            taken, answer = sessions.order(summary, name, text)
+            taken, answer = sessions.order(summary, name, text, about)
         except Problem as problem:
             taken, answer = False, str(problem)
         click.echo(one_line(f"{label(summary)}: {answer}"), err=not taken)

@@ -12,8 +12,7 @@ from rich.text import Text
 
 from actors.dry_run import examine
 from actors.messages.actions import Compact, SwitchModel
-from actors.messages.envelope import Envelope
-from actors.messages.state import Acting, Holding, Judging, Need, Waiting
+from actors.unstall.state import Acting, Holding, Judging, Need, Phase, Waiting
 from supervisor.cli import sessions, show
 from supervisor.cli.config import config_here
 from supervisor.daemon import logs
@@ -68,15 +67,15 @@ def _replay(files: Iterable[Path], problems: list[str]) -> Iterator[dict[str, An
 
         try:
             for recorded in recorded_stops(file, complain):
-                env, stop = examine(recorded, settings, chain), recorded.stop
-                finding = env.unstall.finding
+                state, stop = examine(recorded, settings, chain).state, recorded.stop
+                finding = state.finding
                 yield {
                     "file": str(file),
                     "id": stop.id,
                     "at": stop.at,
                     "verdict": finding.verdict,
                     "cause": finding.cause or None,
-                    "action": _action(env),
+                    "action": _action(state.phase),
                     "reason": finding.reason,
                     "last_words": (stop.error or stop.text).strip()[-200:],
                 }
@@ -84,11 +83,11 @@ def _replay(files: Iterable[Path], problems: list[str]) -> Iterator[dict[str, An
             problems.append(f"{file}: {problem}")
 
 
-def _action(env: Envelope) -> str:
-    match env.unstall.phase:
-        case Acting(Compact()):
+def _action(phase: Phase) -> str:
+    match phase:
+        case Acting(action=Compact()):
             return "compact"
-        case Acting(SwitchModel()):
+        case Acting(action=SwitchModel()):
             return "switch"
         case Acting():
             return "nudge"
@@ -96,7 +95,7 @@ def _action(env: Envelope) -> str:
             return "judge"
         case Waiting():
             return "wait"
-        case Holding(need) if need not in (Need.QUESTION, Need.OPEN_TODOS):
+        case Holding(need=need) if need not in (Need.QUESTION, Need.OPEN_TODOS):
             return "hold"
     return "nothing"
 

@@ -14,9 +14,16 @@ from supervisor.plain import one_line
 from supervisor.problem import Problem
 
 # Each state's mark, which has to read without colour too.
-MARKS = {"working": "█", "waiting": "░", "needs_you": "?", "gave_up": "!", "failed_check": "!"}
+MARKS = {
+    "working": "█",
+    "waiting": "░",
+    "needs_you": "?",
+    "gave_up": "!",
+    "failed_check": "!",
+    "lost": "!",
+}
 IDLE_MARK = "·"
-LEGEND = "█ working  ░ waiting  ? needs you  ! gave up or failed  · idle"
+LEGEND = "█ working  ░ waiting  ? needs you  ! gave up, failed or lost  · idle"
 NAME_CELLS, STATE_CELLS = 20, 13
 
 
@@ -30,10 +37,11 @@ def report(since: str, as_json: bool) -> None:
         start = max(now - parse_duration(since), 0)
     except ValueError as error:
         raise Problem(f"--since: {error}") from None
-    world = sessions.gather(start)
-    found = totals.report(world.journal, world.sessions, start, now)
+    overview = sessions.gather(start)
+    found = totals.report(overview.journal, overview.sessions, start, now)
+    sessions.warn(overview)
     if as_json:
-        sessions.print_json(found)
+        sessions.print_json({**found, "problems": overview.problems})
     elif found["sessions"]:
         _print(found)
     else:

@@ -1,7 +1,9 @@
 """`heeler run`."""
 
+import contextlib
 import os
 import sys
+import threading
 import time
 import uuid
 from datetime import UTC, datetime
@@ -11,6 +13,7 @@ import click
 
 from actors.standing.exit_codes import UNSUPERVISED, leftover, unsupervised
 from supervisor import hosts, paths
+from supervisor.cli import sessions
 from supervisor.cli.config import config_here
 from supervisor.config.options import options_layer, parse_until
 from supervisor.hosts.host import Host, Launch
@@ -86,8 +89,7 @@ def _read_configuration(agent: str) -> bool:
     config = config_here(agent)
     if config.file.faults:
         raise Problem(f"{config.file.faults[0]}; nothing was started")
-    gate = config.settings.gate
-    if needs_approval := gate.enabled and gate.approval == "ask":
+    if needs_approval := config.settings.gate.needs_approval:
         # The adapter then keeps tools blocked even if it never reaches a daemon.
         os.environ["HEELER_APPROVAL"] = "ask"
     return needs_approval
@@ -115,16 +117,19 @@ def _prepare_environment() -> None:
 
 
 def _run_headless(launch: Launch, proof: Proof) -> int:
-    follower = Follower(os.environ["HEELER_RUN"])
+    follower, interrupted = Follower(os.environ["HEELER_RUN"]), threading.Event()
     try:
-        code = process.run_headless(launch.command, proof, follower)
+        code = process.run_headless(launch.command, proof, follower, interrupted)
         loaded = proof.checked_in()
     finally:
         proof.discard()
     summary, seen_to_end = follower.last_word()
     if summary:
+        if interrupted.is_set():  # the human's own Ctrl-C is nothing to tell them about later
+            with contextlib.suppress(Problem):
+                sessions.order(summary, "dismiss")
         ending = leftover(summary, seen_to_end=seen_to_end)
-        for title in summary.get("dropped", ()):
+        for title in summary["dropped"]:
             _say(f"a new plan dropped this open item: {title}")
     else:
         ending = unsupervised("the run never reached heeler's daemon" if loaded else proof.absence)

@@ -10,7 +10,7 @@ import click
 
 from actors.fleet.attention import needs_human
 from actors.standing.labels import label
-from actors.standing.summary import Summary
+from actors.standing.summary import Summary, completed
 from supervisor import paths
 from supervisor.journal import reader
 from supervisor.plain import one_line
@@ -21,20 +21,22 @@ from supervisor.wire import control
 RECENT_SECONDS = 24 * 3600
 MAX_MATCHES_LISTED = 10
 MOST_URGENT_FIRST = (
-    *("needs_you", "gave_up", "failed_check", "unsupervised", "waiting", "working"),
+    *("needs_you", "gave_up", "failed_check", "unsupervised", "lost", "waiting", "working"),
     *("abandoned", "claimed", "verified", "idle"),
 )
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-class World(NamedTuple):
+class Overview(NamedTuple):
     # The daemon's `status` without its sessions, or None if it isn't running.
     daemon: dict[str, Any] | None
     journal: Path
     sessions: list[Summary]
     # What the user should be told, whatever they asked for.
     problems: list[str]
+    # A daemon holds the socket and doesn't answer, so all this is only what it last saved.
+    frozen: bool = False
 
     @property
     def config_faults(self) -> list[str]:
@@ -42,35 +44,35 @@ class World(NamedTuple):
         return list(self.daemon.get("config_faults", ())) if self.daemon else []
 
 
-def gather(since: float = 0) -> World:
-    """The attached sessions, and the others that were active after `since`."""
-    daemon, problems = None, []
+def gather(since: float = 0) -> Overview:
+    """The attached sessions, those that need the human, and others active after `since`."""
+    daemon, problems, frozen = None, [], False
     try:
         with control.connect() as connection:
             daemon = connection.call("status")
     except control.NoDaemon:
         pass
     except control.NotAnswering as problem:
-        problems.append(str(problem))
+        problems, frozen = [str(problem)], True
     journal = Path(daemon["journal"]) if daemon else paths.journal_file()
-    sessions = {summary["id"]: summary for summary in (daemon.pop("sessions") if daemon else ())}
+    sessions = {s["id"]: completed(s) for s in (daemon.pop("sessions") if daemon else ())}
     if daemon:
         problems += filter(None, (daemon["journal_problem"], *daemon["config_problems"]))
     try:
         sessions |= {s["id"]: s for s in reader.summaries(journal, since, skip=sessions)}
     except Problem as problem:
         problems.append(str(problem))
-    return World(daemon, journal, list(sessions.values()), problems)
+    return Overview(daemon, journal, list(sessions.values()), problems, frozen)
 
 
-def recent() -> World:
+def recent() -> Overview:
     return gather(since=time.time() - RECENT_SECONDS)
 
 
-def find(world: World, name: str) -> Summary:
+def find(overview: Overview, name: str) -> Summary:
     """By id, id prefix, `--name` or folder. Of those, the attached ones are meant, if any."""
-    exact = [s for s in world.sessions if s["id"] == name]
-    matches = exact or [s for s in world.sessions if name and _answers_to(s, name)]
+    exact = [s for s in overview.sessions if s["id"] == name]
+    matches = exact or [s for s in overview.sessions if name and _answers_to(s, name)]
     matches = [s for s in matches if s["attached"]] or matches
     if len(matches) == 1:
         return matches[0]
@@ -82,24 +84,32 @@ def find(world: World, name: str) -> Summary:
     raise click.exceptions.Exit(1)
 
 
-def order(summary: Summary, name: str, text: str = "") -> tuple[bool, str]:
+def order(
+    summary: Summary, name: str, text: str = "", about: str | None = None
+) -> tuple[bool, str]:
     """Give a command. Returns whether it was taken, and what to tell the human."""
-    if not summary["attached"]:
+    command = {"name": name, "text": text, "about": about}
+    if name in ("reply", "approve", "reject") and not summary["attached"]:
         resume = f" Open it again with: {summary['resume']}" if summary["resume"] else ""
         return False, f"That agent is not attached, so it can't be woken.{resume}"
     with control.connect() as connection:
-        command = {"name": name, "text": text}
         reply = connection.call("order", {"session": summary["id"], "command": command})
     return not reply.get("refused"), reply.get("text", "")
 
 
+def warn(overview: Overview) -> None:
+    """For output that has no place for them: a stream of JSON, or a single session."""
+    for problem in overview.problems:
+        click.echo(f"heeler: {one_line(problem)}", err=True)
+
+
 def is_gone(summary: Summary) -> bool:
     """It has left, and its last state says nothing about how the task ended."""
-    return not summary["attached"] and summary["state"] in ("working", "waiting", "idle")
+    return not summary["attached"] and summary["state"] == "idle"
 
 
 def urgency(summary: Summary) -> tuple[bool, int, float]:
-    state = "idle" if is_gone(summary) else summary["state"]
+    state = summary["state"]
     return not needs_human(summary), (*MOST_URGENT_FIRST, state).index(state), summary["since"]
 
 

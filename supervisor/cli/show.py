@@ -11,7 +11,7 @@ from rich.text import Text
 
 from actors.messages.clock import clock_time
 from actors.standing.summary import Summary
-from supervisor.cli.sessions import World, is_gone
+from supervisor.cli.sessions import Overview, is_gone
 from supervisor.plain import one_line, plain
 
 STYLES = {
@@ -19,6 +19,7 @@ STYLES = {
     "gave_up": "bold red",
     "failed_check": "bold red",
     "unsupervised": "red",
+    "lost": "bold red",
     "waiting": "blue",
     "working": "cyan",
     "abandoned": "magenta",
@@ -33,10 +34,10 @@ def console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)
 
 
-def warnings(console: Console, world: World) -> None:
-    if world.daemon is None:
+def warnings(console: Console, overview: Overview) -> None:
+    if overview.daemon is None and not overview.frozen:
         console.print("The daemon is not running. It starts with the next supervised agent.")
-    for problem in world.problems:
+    for problem in overview.problems:
         console.print(Text(f"Warning: {one_line(problem)}", "yellow"))
 
 
@@ -74,7 +75,7 @@ def state(summary: Summary) -> Text:
     if is_gone(summary):
         return Text("exited" if summary["exited"] else "detached", "dim")
     word = summary["state"].replace("failed_", "failed its ").replace("_", " ")
-    if summary["until"]:
+    if summary["until"] and summary["state"] == "waiting":
         word = f"waiting until {clock_time(summary['until'], time.time())}"
     return Text(word, STYLES.get(summary["state"], ""))
 

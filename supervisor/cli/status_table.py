@@ -13,13 +13,13 @@ WIDEST = 100
 ID_CELLS, STATE_CELLS = 14, 28
 
 
-def show_world(world: sessions.World) -> None:
+def show_overview(overview: sessions.Overview) -> None:
     console = show.console()
-    show.warnings(console, world)
-    if not world.sessions:
+    show.warnings(console, overview)
+    if not overview.sessions:
         console.print("No sessions in the last day. Start one with `heeler run pi`.")
-    ids, width = sessions.short_ids(world.sessions), min(console.width, WIDEST)
-    for summary in sorted(world.sessions, key=sessions.urgency):
+    ids, width = sessions.short_ids(overview.sessions), min(console.width, WIDEST)
+    for summary in sorted(overview.sessions, key=sessions.urgency):
         show.print_lines(console, _rows(summary, ids[summary["id"]], width))
 
 

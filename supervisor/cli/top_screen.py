@@ -15,8 +15,8 @@ from textual.message import Message
 from textual.widgets import DataTable, Footer, Input, Static
 
 from actors.fleet.attention import needs_human
-from actors.standing.labels import label
-from actors.standing.summary import Summary
+from actors.standing.labels import label, particulars
+from actors.standing.summary import Summary, completed
 from supervisor import paths
 from supervisor.cli import sessions, show
 from supervisor.cli.log import UNLISTED
@@ -36,7 +36,7 @@ COLUMNS = {"Session": 16, "Agent": 8, "State": 19, "For": 6, "Nudges": 6}
 class Changed(Message):
     """From the thread that listens to the daemon: everything, or one session."""
 
-    def __init__(self, news: sessions.World | Summary) -> None:
+    def __init__(self, news: sessions.Overview | Summary) -> None:
         super().__init__()
         self.news = news
 
@@ -56,15 +56,16 @@ class Top(App[None]):
         ("x", "write('reject')", "Reject"),
         ("p", "pause", "Pause"),
         ("c", "order('resume')", "Resume"),
+        ("d", "order('dismiss')", "Dismiss"),
         ("escape", "cancel", ""),
         ("q", "quit", "Quit"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self._world = sessions.World(None, paths.journal_file(), [], [])
+        self._overview = sessions.Overview(None, paths.journal_file(), [], [])
         self._sessions: dict[str, Summary] = {}
-        self._rows: list[str] = []
+        self._rows: list[Summary] = []
         self._drawn_at = 0.0
         # The order being written, and for whom: rows may move while the human types.
         self._writing: tuple[str, Summary] | None = None
@@ -88,14 +89,14 @@ class Top(App[None]):
                 connection.call("watch")
                 self.post_message(Changed(sessions.recent()))
                 for summary in connection.pushed():
-                    self.post_message(Changed(summary))
+                    self.post_message(Changed(completed(summary)))
             with contextlib.suppress(Problem, OSError):
                 self.post_message(Changed(sessions.recent()))
             time.sleep(RECONNECT_SECONDS)
 
     def on_changed(self, message: Changed) -> None:
-        if isinstance(message.news, sessions.World):
-            self._world = message.news
+        if isinstance(message.news, sessions.Overview):
+            self._overview = message.news
             self._sessions = {summary["id"]: summary for summary in message.news.sessions}
         else:
             self._sessions[message.news["id"]] = message.news
@@ -106,7 +107,8 @@ class Top(App[None]):
 
     @property
     def _selected(self) -> Summary | None:
-        return self._sessions.get(self._rows[self._table.cursor_row]) if self._rows else None
+        """As it was last drawn, so that an answer goes to what the human has seen."""
+        return self._rows[self._table.cursor_row] if self._rows else None
 
     def _draw(self) -> None:
         """At most five times a second, and once a second for the clocks."""
@@ -114,20 +116,22 @@ class Top(App[None]):
             return
         self._drawn_at, selected, table = time.time(), self._selected, self._table
         ordered = sorted(self._sessions.values(), key=sessions.urgency)
-        self._rows, scroll = [summary["id"] for summary in ordered], table.scroll_y
+        self._rows, ids, scroll = ordered, [summary["id"] for summary in ordered], table.scroll_y
         room = max(self.size.width - sum(width + 2 for width in COLUMNS.values()) - 3, 8)
         table.clear(columns=True)
-        for heading, width in (*COLUMNS.items(), ("Progress", room)):
+        for heading, width in (*COLUMNS.items(), ("Reason or progress", room)):
             table.add_column(heading, width=width)
         table.add_rows(_cells(summary, room) for summary in ordered)
         table.scroll_y = scroll
-        if selected and selected["id"] in self._rows:
-            table.move_cursor(row=self._rows.index(selected["id"]), scroll=False)
+        if selected and selected["id"] in ids:
+            table.move_cursor(row=ids.index(selected["id"]), scroll=False)
         needy = sum(map(needs_human, ordered))
         words = f"{len(ordered)} sessions, {needy} need you" if ordered else "No sessions yet"
-        down = [] if self._world.daemon else ["the daemon is not running"]
+        down = (
+            [] if self._overview.daemon or self._overview.frozen else ["the daemon is not running"]
+        )
         self._banner.update(
-            Text(one_line(" · ".join(["heeler", words, *down, *self._world.problems])))
+            Text(one_line(" · ".join(["heeler", words, *down, *self._overview.problems])))
         )
         self._draw_selected()
 
@@ -137,12 +141,12 @@ class Top(App[None]):
         room = max(self.size.width // 2 - 4, 10)
         about = show.fit(f"{summary['agent']} {summary['model']}", room, pad=False)
         text = Text.assemble((about + "\n", "dim"))
-        if summary["detail"]:
-            text.append(plain(summary["detail"]) + "\n", show.STYLES.get(summary["state"], ""))
+        for line in particulars(summary):
+            text.append(plain(line) + "\n", show.STYLES.get(summary["state"], ""))
         text.append("\n".join(show.fit(line, room, pad=False) for line in show.todo_lines(summary)))
         self._list.update(text)
         with contextlib.suppress(Problem):
-            self._decisions.update(_decisions(self._world.journal, summary, room))
+            self._decisions.update(_decisions(self._overview.journal, summary, room))
 
     def action_write(self, name: str) -> None:
         if summary := self._selected:
@@ -170,7 +174,7 @@ class Top(App[None]):
 
     def _order(self, summary: Summary, name: str, text: str = "") -> bool:
         try:
-            taken, answer = sessions.order(summary, name, text)
+            taken, answer = sessions.order(summary, name, text, summary["about"])
         except (Problem, OSError) as problem:
             taken, answer = False, str(problem)
         self.notify(one_line(answer), severity="information" if taken else "warning", markup=False)
@@ -179,13 +183,14 @@ class Top(App[None]):
 
 def _cells(summary: Summary, room: int) -> list[Text]:
     state = show.state(summary)
+    reason = summary["detail"] if summary["need"] or summary["state"] == "waiting" else ""
     return [
         Text(show.fit(label(summary), COLUMNS["Session"])),
         Text(show.fit(summary["agent"], COLUMNS["Agent"])),
         Text(show.fit(f"{state}{' ⏸' * summary['paused']}", COLUMNS["State"]), state.style),
         Text(show_duration(time.time() - summary["since"])),
         Text(str(summary["nudges"] or "")),
-        Text(show.fit(" ".join(show.progress(summary)), room)),
+        Text(show.fit(reason or " ".join(show.progress(summary)), room)),
     ]
 
 

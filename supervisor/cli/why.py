@@ -4,7 +4,7 @@ import time
 
 import click
 
-from actors.standing.labels import label
+from actors.standing.labels import label, particulars
 from supervisor.cli import sessions, show
 from supervisor.durations import show_duration
 from supervisor.plain import one_line
@@ -18,9 +18,11 @@ def why(session: str, as_json: bool) -> None:
 
     SESSION is the start of its id, its --name, or its folder's name.
     """
-    summary = sessions.find(sessions.gather(), session)
+    overview = sessions.gather()
+    sessions.warn(overview)
+    summary = sessions.find(overview, session)
     if as_json:
-        sessions.print_json(summary)
+        sessions.print_json({**summary, "problems": overview.problems})
         return
     following = summary["next"]
     if not summary["attached"]:
@@ -33,9 +35,11 @@ def why(session: str, as_json: bool) -> None:
         "Decision": summary["decision"] or "None yet: the agent has not stopped.",
         "Verdict": summary["reason"] and f"{summary['verdict']}{cause}: {summary['reason']}",
         "Last words": summary["last_words"],
-        "Plan": summary["detail"] if summary["need"] == "approval" else "",
+        "Needs you": "\n".join(particulars(summary)) if summary["need"] else "",
+        "Id": summary["about"],
+        "tmux pane": summary["pane"] if summary["attached"] else "",
         "List": "\n".join(show.todo_lines(summary)),
-        "Dropped": "\n".join(map(one_line, summary.get("dropped", ()))),
+        "Dropped": "\n".join(map(one_line, summary["dropped"])),
         "Nudges": f"{summary['nudges']} since the last prompt",
         "Judge": summary["judge"],
         "Next": following,

@@ -28,6 +28,8 @@ OPTIONS: dict[str, tuple[str, Callable[[str], object]]] = {
     "HEELER_WAIT": ("recovery.headless_wait_seconds", parse_duration),
     "HEELER_CHECK": ("check.command", str),
 }
+FLAGS = ("HEELER_NAME", *OPTIONS, "HEELER_UNTIL")
+RUN_VARIABLES = (*FLAGS, "HEELER_RUN")
 
 
 def options_layer(environment: Mapping[str, str]) -> Layer:
@@ -44,7 +46,7 @@ def options_layer(environment: Mapping[str, str]) -> Layer:
 def with_options(reopening: str, environment: Mapping[str, str]) -> str:
     """An adapter's `cd FOLDER && heeler run …`, with the options that the session started with."""
     flags = []
-    for variable in ("HEELER_NAME", *OPTIONS, "HEELER_UNTIL"):
+    for variable in FLAGS:
         name, text = variable.removeprefix("HEELER_").lower(), environment.get(variable)
         if text and OPTIONS.get(variable, ("", str))[1] is not _switch:
             flags += [f"--{name}", text]

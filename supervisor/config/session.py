@@ -1,17 +1,33 @@
 """One session's settings: every source in order, kept up to date."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
+
+from msgspec import Struct
 
 from actors.messages.agent import Agent
 from actors.messages.settings import Settings
 from supervisor.config.file import ConfigFile, read_text, stamp
 from supervisor.config.layers import SESSION_SECTIONS, Layer, Value, build, effective
-from supervisor.config.options import options_layer, parse_until
-from supervisor.wire.messages import AgentFile
+from supervisor.config.options import RUN_VARIABLES, options_layer, parse_until
+from supervisor.wire.messages import AgentFile, Attach
 
 # Reads the named agent's own settings file, and raises ValueError if it doesn't parse.
 ReadSettings = Callable[[str, AgentFile], Layer]
+
+
+class Origin(Struct, frozen=True):
+    """How a session's agent was started. Its settings follow from this and from the files."""
+
+    agent: Agent
+    # Those of the agent's variables that are `heeler run`'s options, and no others.
+    options: dict[str, str] = {}
+    started: float = 0
+
+    @classmethod
+    def of(cls, attach: Attach, now: float) -> "Origin":
+        options = {name: value for name, value in attach.options.items() if name in RUN_VARIABLES}
+        return cls(attach.agent, options, attach.started or now)
 
 
 class SessionConfig:
@@ -19,13 +35,11 @@ class SessionConfig:
         self,
         file: ConfigFile,
         read_settings: ReadSettings,
-        agent: Agent,
-        options: Mapping[str, str],
-        started: float,
+        origin: Origin,
         files: tuple[AgentFile, ...] = (),
     ) -> None:
         self.file, self._read_settings = file, read_settings
-        self._agent, self._options, self._started = agent, options, started
+        self._agent, self._options, self._started = origin.agent, origin.options, origin.started
         self._agents_own = Layer()
         self._prompt_file: Path | None = None
         self.use(files)
@@ -70,7 +84,12 @@ class SessionConfig:
         if sections["judge"].url and not sections["judge"].model:
             self.problems.append(f"{self.file.path}: judge.url is ignored without judge.model")
         prompt = self._read_prompt(sections["judge"].prompt_file)
-        self.settings = Settings(**sections, judge_prompt=prompt.strip(), until=self._until())
+        self.settings = Settings(
+            **sections,
+            judge_prompt=prompt.strip(),
+            until=self._until(),
+            check_always=bool(self._options.get("HEELER_CHECK")),
+        )
         self._resolved_at = self._stamps()
 
     def _read_prompt(self, name: str) -> str:

@@ -4,15 +4,17 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-import structlog
 import trio
 
 from actors.messages.effects import Reply
-from actors.messages.events import Stop
+from actors.messages.events import Leaving, Stop
 from actors.standing.summary import Summary
+from supervisor.config.file import ConfigFile
 from supervisor.sessions import unstall_command
+from supervisor.sessions.link import Ticket
+from supervisor.sessions.registry import Registry
 from supervisor.sessions.services import Services
-from supervisor.sessions.session import Session, Ticket
+from supervisor.sessions.session import Session
 from supervisor.version import VERSION
 from supervisor.wire import PROTOCOL, jsonrpc, messages
 from supervisor.wire.jsonrpc import Frame, Id, RpcError
@@ -20,22 +22,20 @@ from supervisor.wire.peer import Peer
 
 MAX_ATTACH_BYTES = 1024 * 1024
 
-log = structlog.get_logger()
-
 
 class Connection:
     def __init__(
         self,
         peer: Peer,
         services: Services,
-        sessions: dict[str, Session],
+        registry: Registry,
+        config: ConfigFile,
         shut_down: Callable[[], None],
     ) -> None:
-        self._peer = peer
-        self._services = services
-        self._sessions = sessions
-        self._shut_down = shut_down
+        self._peer, self._services, self._registry = peer, services, registry
+        self._config, self._shut_down = config, shut_down
         self._session: Session | None = None
+        self._attaching = self._welcomed = False
         self._trial = trio.CancelScope()
         self._watched_run = ""
 
@@ -45,6 +45,8 @@ class Connection:
         finally:
             if self._push in self._services.watchers:
                 self._services.watchers.remove(self._push)
+            if self._session:
+                self._session.disconnected(self._peer)
             self._peer.close()
 
     def _handle(self, frame: Frame, size: int) -> None:
@@ -63,17 +65,20 @@ class Connection:
             case "attach":
                 self._attach(frame, size)
             case "configure":
-                self._attached().configure(jsonrpc.read(frame.params, messages.Configure))
+                self._attached().configure(jsonrpc.read(frame.params, messages.Configure).files)
                 peer.reply(id, messages.Empty())
             case "describe":
-                peer.reply(id, Reply(text=unstall_command.describe(self._attached())))
+                peer.reply(
+                    id, Reply(text=unstall_command.describe(self._attached(), self._services))
+                )
             case "try_judge":
                 stop = jsonrpc.read(frame.params, Stop)
                 self._trial.cancel()
                 self._trial = trio.CancelScope()
                 peer.nursery.start_soon(self._try_judge, self._attached(), stop, id, self._trial)
             case "leave":
-                peer.nursery.start_soon(self._leave, self._attached(), id)
+                gone = Ticket(lambda _: peer.reply(id, messages.Empty()), partial(peer.fail, id))
+                self._attached().leave(jsonrpc.read(frame.params, Leaving), gone)
             case "status":
                 peer.reply(id, self._status())
             case "watch":
@@ -83,10 +88,7 @@ class Connection:
                     self._services.watchers.append(self._push)
             case "order":
                 order = jsonrpc.read(frame.params, messages.Order)
-                session = self._sessions.get(order.session)
-                if session is None or session.latest is None:
-                    raise RpcError(jsonrpc.REFUSED, "that session is not attached")
-                session.post(order.command, self._ticket(id), size)
+                peer.nursery.start_soon(self._order, order, self._ticket(id), size)
             case "shutdown":
                 peer.reply(id, messages.Empty())
                 self._shut_down()
@@ -97,60 +99,58 @@ class Connection:
         return Ticket(partial(self._peer.reply, id), partial(self._peer.fail, id))
 
     def _attached(self) -> Session:
-        if self._session is None or self._session.latest is None:
+        session = self._session
+        if not (session and self._welcomed):
             raise RpcError(jsonrpc.REFUSED, "attach first, and wait for the answer")
-        return self._session
+        if not (session.link and session.link.adapter is self._peer):
+            raise RpcError(jsonrpc.REFUSED, "this connection's session has left")
+        return session
 
     def _attach(self, frame: Frame, size: int) -> None:
         welcome = _welcome(frame)
-        if self._session:
+        if self._attaching:
             raise RpcError(jsonrpc.REFUSED, "this connection already has a session")
         if size > MAX_ATTACH_BYTES:
             raise RpcError(jsonrpc.INVALID_PARAMS, "an attach may not be over 1 MiB")
-        attach = jsonrpc.read(frame.params, messages.Attach)
-        self._session = Session(attach, self._peer, self._services)
-        ticket = Ticket(
-            lambda _: self._peer.reply(frame.id, welcome), partial(self._peer.fail, frame.id)
-        )
-        self._peer.nursery.start_soon(self._run_session, self._session, attach, ticket)
+        request = jsonrpc.read(frame.params, messages.Attach)
 
-    async def _run_session(self, session: Session, attach: messages.Attach, ticket: Ticket) -> None:
-        while other := self._sessions.get(session.id):
-            other.detach(messages.Detach("the session was opened elsewhere", retry=False))
-            await other.released.wait()
-        self._sessions[session.id] = session
-        log.info("attached", session=session.id, agent=attach.agent.name, cwd=attach.agent.cwd)
-        try:
-            await session.run(attach.snapshot, ticket)
-        finally:
-            await session.close()
-            del self._sessions[session.id]
-            session.released.set()
+        def attached(_: Reply) -> None:
+            self._welcomed = True
+            self._peer.reply(frame.id, welcome)
 
-    async def _leave(self, session: Session, id: Id) -> None:
-        await session.leave()
-        self._peer.reply(id, messages.Empty())
+        async def attach() -> None:
+            ticket = Ticket(attached, partial(self._peer.fail, frame.id))
+            self._session = await self._registry.attach(self._peer, request, ticket)
+
+        self._attaching = True
+        self._peer.nursery.start_soon(attach)
+
+    async def _order(self, order: messages.Order, ticket: Ticket, size: int) -> None:
+        if session := await self._registry.find(order.session):
+            session.post(order.command, ticket, size)
+        else:
+            ticket.fail(RpcError(jsonrpc.REFUSED, "there is no such session"))
 
     async def _try_judge(
         self, session: Session, stop: Stop, id: Id, scope: trio.CancelScope
     ) -> None:
         text = ""
         with scope:
-            text = await unstall_command.try_judge(session, stop, self._services)
+            text = await unstall_command.try_judge(session, self._peer, stop, self._services)
         self._peer.reply(id, Reply(text=text))
 
     def _status(self, run: str = "") -> messages.Status:
         services = self._services
-        services.config.refresh()
+        self._config.refresh()
         sessions = {saved.summary["id"]: saved.summary for saved in services.journal.unsaved}
-        sessions |= {id: s.summary() for id, s in self._sessions.items() if s.latest}
+        sessions |= {id: s.summary() for id, s in self._registry.sessions.items() if s.moment}
         return messages.Status(
             version=VERSION,
             pid=os.getpid(),
             journal=str(services.journal.path),
             journal_problem=services.journal.problem,
-            config_problems=services.config.problems,
-            config_faults=services.config.faults,
+            config_problems=self._config.problems,
+            config_faults=self._config.faults,
             sessions=[s for s in sessions.values() if run in ("", s["run"])],
         )
 

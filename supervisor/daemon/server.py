@@ -4,26 +4,26 @@ import errno
 import os
 import signal
 import socket
+from functools import partial
 from pathlib import Path
 
 import structlog
 import trio
 
 from actors.fleet import accounts
-from actors.messages import events
 from actors.messages.chain import Chain
-from actors.messages.clock import Clock
+from supervisor import hosts
 from supervisor.config.file import ConfigFile
+from supervisor.config.session import SessionConfig
 from supervisor.daemon.connection import Connection
 from supervisor.daemon.listener import mark_ready, peer_uid
 from supervisor.journal.writer import Journal
 from supervisor.notify import notifier
+from supervisor.sessions.registry import Registry
 from supervisor.sessions.services import Services, WallClock, midnight
-from supervisor.sessions.session import Session
 from supervisor.systemd import signals
 from supervisor.version import VERSION
 from supervisor.wire import jsonrpc
-from supervisor.wire.messages import Detach
 from supervisor.wire.peer import Peer
 
 OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS}
@@ -34,13 +34,13 @@ log = structlog.get_logger()
 
 
 class Daemon:
-    def __init__(self, chain: Chain, config: Path, journal: Path, clock: Clock | None = None):
+    def __init__(self, chain: Chain, config: Path, journal: Path) -> None:
         claims, self._claims = trio.open_memory_channel[accounts.Claimed | accounts.Lifted](
             accounts.INBOX_SIZE
         )
-        config_file = ConfigFile(config, last_good=journal.with_name("last-good-config.toml"))
-        self.services = Services(chain, config_file, Journal(journal), clock or WallClock(), claims)
-        self.sessions: dict[str, Session] = {}
+        self._config = ConfigFile(config, last_good=journal.with_name("last-good-config.toml"))
+        configure = partial(SessionConfig, self._config, hosts.read_settings)
+        self.services = Services(chain, configure, config, Journal(journal), WallClock(), claims)
         self._stopping = trio.Event()
 
     def shut_down(self) -> None:
@@ -67,8 +67,10 @@ class Daemon:
                 spent = await services.journal.ask(lambda store: store.tokens_since(midnight(now)))
                 services.spending.add(now, spent)
                 async with trio.open_nursery() as nursery:
-                    nursery.start_soon(accounts.run, self._claims, services.clock, self._post)
-                    await nursery.start(notifier.run, services)
+                    self._registry = registry = Registry(services, nursery)
+                    nursery.start_soon(accounts.run, self._claims, services.clock, registry.post)
+                    await nursery.start(notifier.run, services, self._config)
+                    nursery.start_soon(registry.take_up_due)
                     nursery.start_soon(self._prune_daily)
                     nursery.start_soon(signals.feed_watchdog)
                     nursery.start_soon(self._accept, listener, nursery)
@@ -77,8 +79,7 @@ class Daemon:
                     await self._stopping.wait()
                     log.info("stopping")
                     signals.notify("STOPPING=1")
-                    for session in self.sessions.values():
-                        session.detach(Detach("the daemon has stopped"))
+                    registry.shut_down()
                     nursery.cancel_scope.cancel()
             finally:
                 journal_scope.cancel()
@@ -91,16 +92,16 @@ class Daemon:
 
     def _announce(self) -> None:
         log.info("ready", version=VERSION, pid=os.getpid())
-        for problem in self.services.config.problems:
+        for problem in self._config.problems:
             log.warning("bad configuration", detail=problem)
         signals.notify("READY=1")
         status = signals.StatusLine()
         self.services.watchers.append(status.update)
 
     async def _watch_signals(self, task_status: trio.TaskStatus[None]) -> None:
-        with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as received:
             task_status.started()
-            async for _ in signals:
+            async for _ in received:
                 self.shut_down()
 
     async def _accept(self, listener: socket.socket, nursery: trio.Nursery) -> None:
@@ -134,13 +135,11 @@ class Daemon:
                             None, jsonrpc.RpcError(jsonrpc.REFUSED, "this is not your daemon")
                         )
                         return
-                    await Connection(peer, self.services, self.sessions, self.shut_down).serve()
+                    await Connection(
+                        peer, self.services, self._registry, self._config, self.shut_down
+                    ).serve()
             except Exception:  # a bug that one connection meets must not end the others
                 log.exception("connection failed")
-
-    def _post(self, session: str, event: events.Event) -> None:
-        if session in self.sessions:
-            self.sessions[session].post(event)
 
     async def _prune_daily(self) -> None:
         while True:
@@ -148,6 +147,9 @@ class Daemon:
             await trio.sleep(DAY_SECONDS)
 
     async def _prune(self) -> None:
-        if days := self.services.config.daemon_settings().journal.keep_days:
-            before, attached = self.services.clock.now() - days * DAY_SECONDS, set(self.sessions)
+        if days := self._config.daemon_settings().journal.keep_days:
+            before, attached = (
+                self.services.clock.now() - days * DAY_SECONDS,
+                set(self._registry.sessions),
+            )
             await self.services.journal.ask(lambda store: store.prune(before, attached))

@@ -9,6 +9,8 @@ from supervisor.problem import Problem
 
 # Well inside an adapter's deadline, so that a locked file can't detach an agent.
 BUSY_SECONDS = 0.5
+# A session's list is worth a longer wait, though still within that deadline.
+LOAD_SECONDS = 1.3
 
 
 class TooNew(Problem):
@@ -31,8 +33,8 @@ def refuse_newer(path: Path) -> None:
         raise TooNew(path, version)
 
 
-def open_to_read(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=BUSY_SECONDS)
+def open_to_read(path: Path, patience: float = BUSY_SECONDS) -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=patience)
     try:
         version = version_of(connection)
         if version > SCHEMA_VERSION:

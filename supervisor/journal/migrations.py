@@ -3,6 +3,8 @@
 import sqlite3
 from collections.abc import Callable
 
+from supervisor.journal import to_version_2
+
 TABLES = (
     """CREATE TABLE sessions (
         id TEXT PRIMARY KEY,
@@ -30,7 +32,7 @@ def _create_tables(database: sqlite3.Connection) -> None:
 
 
 # Step N turns version N into version N + 1. Once released, a step never changes.
-STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (_create_tables,)
+STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (_create_tables, to_version_2.migrate)
 SCHEMA_VERSION = len(STEPS)
 
 

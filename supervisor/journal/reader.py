@@ -7,7 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypedDict
 
-from actors.standing.summary import Summary
+from actors.fleet.attention import needs_human
+from actors.standing.summary import Summary, completed, unattached
 from supervisor.journal import database, migrations
 from supervisor.problem import Problem
 
@@ -35,17 +36,26 @@ def query(path: Path, sql: str, *parameters: object) -> list[Any]:
 
 
 def summaries(path: Path, since: float = 0, skip: Container[str] = ()) -> Iterator[Summary]:
-    """Sessions as they were last saved. Only the daemon knows which are attached."""
-    for id, text in query(path, "SELECT id, summary FROM sessions WHERE updated >= ?", since):
+    """The sessions that were active after `since`, or that have anything left, with no agent.
+
+    Only a daemon knows which are attached, and `skip` is for those.
+    """
+    # A journal that no daemon of this release has opened yet doesn't mark what is left.
+    marked = query(path, "PRAGMA user_version") > [(1,)]
+    left = "UNION SELECT id FROM sessions WHERE needy UNION SELECT id FROM sessions WHERE due"
+    sql = f"""
+        SELECT id, summary FROM sessions
+        WHERE id IN (SELECT id FROM sessions WHERE updated >= ? {left if marked else ""})"""
+    for id, text in query(path, sql, since if marked else 0):
         if id not in skip:
-            summary: Summary = json.loads(text)
-            summary["attached"] = False
-            yield summary
+            summary = unattached(completed(json.loads(text)))
+            if marked or summary["updated"] >= since or needs_human(summary):
+                yield summary
 
 
 def of_run(path: Path, run: str) -> list[Summary]:
     sql = "SELECT summary FROM sessions WHERE json_extract(summary, '$.run') = ?"
-    return [json.loads(text) for (text,) in query(path, sql, run)]
+    return [unattached(completed(json.loads(text))) for (text,) in query(path, sql, run)]
 
 
 def last_attached(path: Path) -> dict[str, float]:
@@ -78,14 +88,14 @@ def of_kind(path: Path, kind: str, since: float, field: str = "") -> list[tuple[
     return query(path, sql, f"$.{field or kind}", kind, since)
 
 
-def states_before(path: Path, moment: float) -> dict[str, str]:
-    """The state that each session still active after `moment` was in at that moment."""
+def states_before(path: Path, moment: float, sessions: list[str]) -> dict[str, str]:
+    """The state that each of the sessions was in at that moment."""
     sql = """
         SELECT id, (
             SELECT json_extract(data, '$.state') FROM notes INDEXED BY notes_by_session
             WHERE session = sessions.id AND kind = 'state' AND at < ?1 ORDER BY id DESC LIMIT 1
-        ) FROM sessions WHERE updated >= ?1 OR json_extract(summary, '$.attached')"""
-    return {id: state for id, state in query(path, sql, moment) if state}
+        ) FROM sessions WHERE id IN (SELECT value FROM json_each(?2))"""
+    return {id: state for id, state in query(path, sql, moment, json.dumps(sessions)) if state}
 
 
 def last_record(path: Path) -> int:

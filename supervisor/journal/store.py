@@ -1,6 +1,8 @@
 """The journal as its one writer sees it. Every method blocks, and none raises for a bad disk."""
 
+import contextlib
 import sqlite3
+from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -10,17 +12,24 @@ import msgspec
 import structlog
 from msgspec import Struct
 
+from actors.fleet.attention import needs_human
+from actors.line import SessionState
 from actors.messages.effects import Note
-from actors.messages.state import SessionState
 from actors.reading.secrets import mask
-from actors.standing.summary import Summary
+from actors.standing.summary import Summary, completed
+from supervisor.config.session import Origin
 from supervisor.journal import database
+from supervisor.problem import Problem
 
-# Sessions kept in memory while the file can't be written.
-MAX_UNSAVED = 2000
+# Kept in memory while the file can't be written.
+MAX_UNSAVED_SESSIONS, MAX_UNSAVED_NOTES = 2000, 20_000
 MAX_NOTE_CHARS = 8000
-# Ids, digests and fixed words. They must match after a restart, and masking is most of a save.
-NOT_TEXT = frozenset({"id", "type", "status", "role", "seen", "recent"})
+# Ids, digests and fixed words, which must match after a restart. And what goes back to the model
+# or to a shell, which a mask would corrupt: the list, the human's words, a check, a command line.
+VERBATIM = frozenset(
+    {"id", "stop_id", "about", "type", "status", "role", "seen", "recent"}
+    | {"checklist", "words", "check", "resume", "cwd"}
+)
 
 T = TypeVar("T")
 log = structlog.get_logger()
@@ -29,6 +38,9 @@ log = structlog.get_logger()
 class Saved(Struct, frozen=True):
     summary: Summary
     state: SessionState
+    origin: Origin
+    # A daemon that starts has to load it, since it had an agent or has a deadline.
+    due: bool = False
 
 
 class Entry(Struct, frozen=True):
@@ -44,6 +56,8 @@ class Store:
         self.failure = ""
         self.repair = ""
         self.unsaved: dict[str, Saved] = {}
+        self._unsaved_notes: deque[Entry] = deque(maxlen=MAX_UNSAVED_NOTES)
+        self._unread: set[str] = set()
         self._connection: sqlite3.Connection | None = None
 
     def open(self) -> None:
@@ -55,37 +69,59 @@ class Store:
             self._connection = None
 
     def write(self, sessions: Sequence[Saved], entries: Sequence[Entry]) -> None:
-        """One transaction. Sessions that don't reach the file are tried again with the next."""
+        """One transaction. What doesn't reach the file is tried again with the next."""
         self.unsaved.update((saved.summary["id"], saved) for saved in sessions)
+        self._unsaved_notes.extend(entries)
 
         def insert(db: sqlite3.Connection) -> bool:
             with db:
+                for id, saved in self.unsaved.items():
+                    # An empty list must not replace one that may be there, but couldn't be read.
+                    if saved.state.todo.checklist.todos:
+                        self._unread.discard(id)
+                    verb = "IGNORE" if id in self._unread else "REPLACE"
+                    row = db.execute(
+                        f"INSERT OR {verb} INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
+                        _session_row(saved),
+                    )
+                    if row.rowcount:
+                        self._unread.discard(id)
                 db.executemany(
-                    "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)",
-                    map(_session_row, self.unsaved.values()),
-                )
-                db.executemany(
-                    "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)", map(_note_row, entries)
+                    "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)",
+                    map(_note_row, self._unsaved_notes),
                 )
             return True
 
         if self._attempt(insert):
             self.unsaved, self.failure = {}, ""
-        while len(self.unsaved) > MAX_UNSAVED:
+            self._unsaved_notes.clear()
+        while len(self.unsaved) > MAX_UNSAVED_SESSIONS:
             del self.unsaved[next(iter(self.unsaved))]
 
-    def load(self, session: str) -> SessionState | None:
+    def load(self, session: str) -> Saved | None:
+        """A file that can't be written, as when it is locked, can usually still be read."""
         if saved := self.unsaved.get(session):
-            return saved.state
-        if self.failure:
-            return None  # what the file has may be older than what happened
-        query = "SELECT state FROM sessions WHERE id = ?"
-        row = self._attempt(lambda db: db.execute(query, (session,)).fetchone())
+            return saved
+        query = "SELECT summary, state, origin, due FROM sessions WHERE id = ?"
         try:
-            return msgspec.json.decode(row[0], type=SessionState) if row else None
-        except msgspec.DecodeError as error:
+            if not (rows := self._read(query, session)):
+                return None
+            [(summary, state, origin, due)], decode = rows, msgspec.json.decode
+            self._unread.discard(session)
+            return Saved(
+                completed(decode(summary)),
+                decode(state, type=SessionState),
+                decode(origin, type=Origin),
+                due,
+            )
+        except (sqlite3.Error, Problem, msgspec.DecodeError) as error:
             log.warning("unreadable saved state", session=session, error=str(error))
+            self._unread.add(session)
             return None
+
+    def due(self) -> list[str]:
+        query = "SELECT id FROM sessions WHERE due"
+        return self._attempt(lambda db: [id for (id,) in db.execute(query)]) or []
 
     def tokens_since(self, start: float) -> int:
         query = """
@@ -95,7 +131,9 @@ class Store:
 
     def prune(self, before: float, attached: Collection[str]) -> None:
         def delete(db: sqlite3.Connection) -> None:
-            old = db.execute("SELECT id FROM sessions WHERE updated < ?", (before,)).fetchall()
+            old = db.execute(
+                "SELECT id FROM sessions WHERE updated < ? AND NOT (needy OR due)", (before,)
+            ).fetchall()
             for row in old:
                 if row[0] not in attached:
                     with db:
@@ -103,6 +141,17 @@ class Store:
                         db.execute("DELETE FROM sessions WHERE id = ?", row)
 
         self._attempt(delete)
+
+    def _read(self, query: str, session: str) -> list[Any]:
+        if self._connection:
+            with contextlib.suppress(sqlite3.OperationalError):
+                return self._connection.execute(query, (session,)).fetchall()
+        if not self.path.exists():
+            return []
+        with contextlib.closing(
+            database.open_to_read(self.path, database.LOAD_SECONDS)
+        ) as connection:
+            return connection.execute(query, (session,)).fetchall()
 
     def _attempt(self, work: Callable[[sqlite3.Connection], T], retry: bool = True) -> T | None:
         try:
@@ -130,9 +179,10 @@ class Store:
         return True
 
 
-def _session_row(saved: Saved) -> tuple[str, float, str, str]:
-    summary = saved.summary
-    return summary["id"], summary["updated"], _masked_json(summary), _masked_json(saved.state)
+def _session_row(saved: Saved) -> tuple[str, float, str, str, str, bool, bool]:
+    summary, origin = saved.summary, msgspec.json.encode(saved.origin).decode()
+    texts = _masked_json(summary), _masked_json(saved.state), origin
+    return summary["id"], summary["updated"], *texts, saved.due, needs_human(summary)
 
 
 def _note_row(entry: Entry) -> tuple[str, float, str, str, str]:
@@ -150,7 +200,7 @@ def _masked(value: Any) -> Any:
         case str():
             return value and mask(value).encode(errors="replace").decode()
         case dict():
-            return {key: item if key in NOT_TEXT else _masked(item) for key, item in value.items()}
+            return {key: item if key in VERBATIM else _masked(item) for key, item in value.items()}
         case list() | tuple():
             return [_masked(item) for item in value]
     return value

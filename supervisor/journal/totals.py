@@ -1,10 +1,10 @@
 """Adds up a stretch of the journal for `heeler report`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TypedDict
 
+from actors.fleet.attention import needs_human
 from actors.standing.labels import label
 from actors.standing.summary import Summary
 from supervisor.journal import reader
@@ -39,13 +39,12 @@ class Report(TypedDict):
     sessions: list[Timeline]
 
 
-def report(journal: Path, summaries: Iterable[Summary], since: float, now: float) -> Report:
+def report(journal: Path, summaries: list[Summary], since: float, now: float) -> Report:
     def notes(kind: str, field: str = "") -> list[tuple[str, float, str]]:
         return reader.of_kind(journal, kind, since, field)
 
-    changes = defaultdict(
-        list, {id: [(since, s)] for id, s in reader.states_before(journal, since).items()}
-    )
+    before = reader.states_before(journal, since, [summary["id"] for summary in summaries])
+    changes = defaultdict(list, {id: [(since, state)] for id, state in before.items()})
     for session, at, state in notes("state"):
         changes[session].append((at, state))
     dropped = defaultdict(list)
@@ -56,8 +55,11 @@ def report(journal: Path, summaries: Iterable[Summary], since: float, now: float
             id=s["id"], label=label(s), state=s["state"], spans=spans, dropped=dropped[s["id"]]
         )
         for s in summaries
-        # A daemon that was killed wrote no end, so the last sign of life stands for it.
-        if (spans := _spans(changes[s["id"]], now if s["attached"] else s["updated"]))
+        if (
+            spans := _spans(
+                changes[s["id"]], now if s["attached"] or needs_human(s) else s["updated"]
+            )
+        )
     ]
     seconds: dict[str, float] = defaultdict(float)
     for span in (span for timeline in timelines for span in timeline["spans"]):
@@ -70,7 +72,7 @@ def report(journal: Path, summaries: Iterable[Summary], since: float, now: float
         nudges=len(notes("nudge")),
         nudges_with_progress=len(notes("progress")),
         seconds_waiting=seconds["waiting"],
-        seconds_needing_you=seconds["needs_you"] + seconds["gave_up"],
+        seconds_needing_you=seconds["needs_you"] + seconds["gave_up"] + seconds["lost"],
         tokens_judging=sum(int(count or 0) for _, _, count in notes("tokens", "judge")),
         tokens_nudged=sum(int(count or 0) for _, _, count in notes("tokens", "nudged")),
         sessions=sorted(timelines, key=lambda timeline: timeline["spans"][0]["start"]),

@@ -1,5 +1,6 @@
 """The journal as the daemon sees it: one thread owns the file, and tasks wait for their turn."""
 
+import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +12,8 @@ from supervisor.journal.store import Entry, Saved, Store
 
 # Reasons are no one's critical path, so they wait this long for company.
 BATCH_SECONDS = 0.05
+# How soon a write that failed is tried again, if nothing else is written first.
+RETRY_SECONDS = 2
 # If the disk can't keep up, reasons are dropped beyond this many.
 MAX_QUEUED_ENTRIES = 20_000
 
@@ -41,13 +44,14 @@ class Journal:
             await self.ask(Store.open)
             task_status.started()
             while True:
-                await self._wanted.wait()
+                with trio.move_on_after(RETRY_SECONDS if self._store.failure else math.inf):
+                    await self._wanted.wait()
                 with trio.move_on_after(BATCH_SECONDS):
                     await self._urgent.wait()
                 await self._write()
         finally:
             with trio.CancelScope(shield=True):
-                if self._sessions or self._entries:
+                if self._sessions or self._entries or self._store.failure:
                     await self._write()
                 await self.ask(Store.close)
             self._thread.shutdown()
@@ -63,6 +67,13 @@ class Journal:
         self._wanted.set()
         self._urgent.set()
         return self._written
+
+    async def load(self, id: str) -> Saved | None:
+        queued = [saved for saved in self._sessions if saved.summary["id"] == id]
+        return queued[-1] if queued else await self.ask(lambda store: store.load(id))
+
+    async def due(self) -> list[str]:
+        return await self.ask(Store.due)
 
     async def ask(self, work: Callable[[Store], T]) -> T:
         token, done = trio.lowlevel.current_trio_token(), trio.Event()

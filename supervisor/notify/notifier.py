@@ -12,8 +12,9 @@ import trio
 
 from actors.fleet.attention import Alerts
 from actors.reading.secrets import mask
-from actors.standing.labels import headline
+from actors.standing.labels import headline, particulars
 from actors.standing.summary import Summary
+from supervisor.config.file import ConfigFile
 from supervisor.config.layers import NotifySettings
 from supervisor.plain import one_line
 from supervisor.sessions.services import Services
@@ -30,7 +31,7 @@ log = structlog.get_logger()
 Target = Callable[[str, str, list[Summary], NotifySettings], Awaitable[None]]
 
 
-async def run(services: Services, task_status: trio.TaskStatus[None]) -> None:
+async def run(services: Services, config: ConfigFile, task_status: trio.TaskStatus[None]) -> None:
     alerts, sleep = Alerts(services.clock.now()), trio.CancelScope()
 
     def observe(summary: Summary) -> None:
@@ -41,7 +42,7 @@ async def run(services: Services, task_status: trio.TaskStatus[None]) -> None:
     task_status.started()
     async with trio.open_nursery() as deliveries:
         while True:
-            settings = services.config.daemon_settings().notify
+            settings = config.daemon_settings().notify
             for entry in alerts.take_due(services.clock.now(), settings.after_seconds):
                 for target, wanted in ((_desktop, settings.desktop), (_web, settings.url)):
                     if wanted:
@@ -56,7 +57,7 @@ async def run(services: Services, task_status: trio.TaskStatus[None]) -> None:
 
 async def _deliver(target: Target, entry: list[Summary], settings: NotifySettings) -> None:
     title = one_line(mask(f"heeler: {headline(entry)}"))[:MAX_TITLE_CHARS]
-    body = one_line(mask(entry[0]["detail"]))[:MAX_BODY_CHARS]
+    body = one_line(mask("\n".join(particulars(entry[0]))))[:MAX_BODY_CHARS]
     try:
         with trio.fail_after(TIMEOUT_SECONDS):
             await target(title, body, entry, settings)

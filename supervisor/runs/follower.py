@@ -3,7 +3,7 @@
 import contextlib
 import threading
 
-from actors.standing.summary import Summary
+from actors.standing.summary import Summary, completed
 from supervisor import paths
 from supervisor.journal import reader
 from supervisor.problem import Problem
@@ -60,4 +60,4 @@ class Follower:
     def _take(self, summary: Summary) -> None:
         newer = self._latest is None or summary["updated"] >= self._latest["updated"]
         if summary["run"] == self._run and newer:
-            self._latest = summary
+            self._latest = completed(dict(summary))

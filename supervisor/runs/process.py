@@ -38,11 +38,19 @@ def leave_watcher(proof: Proof, run: str) -> None:
         os._exit(0)
 
 
-def run_headless(command: list[str], proof: Proof, follower: Follower) -> int:
+def run_headless(
+    command: list[str], proof: Proof, follower: Follower, interrupted: threading.Event
+) -> int:
     """Returns the agent's exit code, which is negative if a signal ended it."""
     agent = subprocess.Popen(command)
+
+    def relay(number: int, _: object) -> None:
+        if number == signal.SIGINT:
+            interrupted.set()
+        agent.send_signal(number)
+
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        signal.signal(number, lambda received, _: agent.send_signal(received))
+        signal.signal(number, relay)
     watch = (agent.pid, follower, lambda: agent.returncode is None)
     threading.Thread(target=proof.watch, args=watch, daemon=True).start()
     return agent.wait()

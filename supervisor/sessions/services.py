@@ -4,19 +4,35 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Protocol
 
 import trio
 
 from actors.fleet import accounts
 from actors.messages.chain import Chain
 from actors.messages.clock import Clock
+from actors.messages.settings import Settings
 from actors.standing.summary import Summary
-from supervisor.config.file import ConfigFile
+from supervisor.config.session import Origin
 from supervisor.journal.writer import Journal
+from supervisor.wire.messages import AgentFile
 
 CHECKS_AT_ONCE = 2
 # trio's clock stops during a suspend, so a long sleep looks at the wall clock this often.
 CLOCK_CHECK_SECONDS = 30
+
+
+class Config(Protocol):
+    """One session's settings, kept up to date."""
+
+    settings: Settings
+    problems: list[str]
+    prompt_source: str
+
+    def refresh(self) -> bool: ...
+
+    def use(self, files: tuple[AgentFile, ...]) -> None: ...
 
 
 class WallClock:
@@ -53,10 +69,11 @@ def midnight(now: float, days_ahead: int = 0) -> float:
 @dataclass
 class Services:
     chain: Chain
-    config: ConfigFile
+    configure: Callable[[Origin, tuple[AgentFile, ...]], Config]
+    config_path: Path
     journal: Journal
     clock: Clock
-    limits: trio.MemorySendChannel[accounts.Claimed | accounts.Lifted]
+    accounts: trio.MemorySendChannel[accounts.Claimed | accounts.Lifted]
     spending: Spending = field(default_factory=Spending)
     checks: trio.Semaphore = field(default_factory=lambda: trio.Semaphore(CHECKS_AT_ONCE))
     # Each is called with a session's summary whenever that is saved, and must not block.

@@ -1,9 +1,8 @@
-"""Runs one attached session: feeds its line, and acts on what comes out of the far end."""
+"""Runs one session: feeds its line, saves what comes out of the far end, and then acts on it."""
 
 from collections import deque
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from typing import NamedTuple
 
 import structlog
 import trio
@@ -12,33 +11,23 @@ from msgspec.structs import replace
 from actors import line
 from actors.fleet import accounts
 from actors.messages import events
-from actors.messages.effects import (
-    Answer,
-    Effect,
-    GotThrough,
-    Held,
-    Note,
-    Notice,
-    Reply,
-    Store,
-    View,
-)
-from actors.messages.envelope import Context, Envelope
+from actors.messages.effects import Answer, Effect, GotThrough, Note, Notice, Order, Store
+from actors.messages.facts import Context, Moment
 from actors.messages.jobs import Job
-from actors.messages.state import SessionState
+from actors.messages.settings import Settings
 from actors.standing import summarise
-from actors.standing.summary import Summary
-from supervisor import hosts
+from actors.standing.summary import Summary, unattached
+from actors.unstall import actor as unstall
 from supervisor.config.options import with_options
-from supervisor.config.session import SessionConfig
+from supervisor.config.session import Origin
 from supervisor.journal.store import Entry, Saved
 from supervisor.sessions import work
+from supervisor.sessions.link import Adapter, Link, Ticket
 from supervisor.sessions.services import Services
 from supervisor.wire.jsonrpc import INTERNAL_ERROR, RpcError
-from supervisor.wire.messages import Attach, Configure, Detach
-from supervisor.wire.peer import Peer
+from supervisor.wire.messages import AgentFile, Attach, Detach
 
-# A session that gets this far ahead of its actors is flooding, and is detached.
+# An adapter that gets this far ahead of the actors is flooding, and is detached.
 INBOX_EVENTS = 512
 INBOX_BYTES = 16 * 1024 * 1024
 MAX_CRASHES = 3
@@ -51,195 +40,211 @@ CONFIG_SECONDS = 0.05
 log = structlog.get_logger()
 
 
-@dataclass(eq=False, slots=True)
-class Ticket:
-    """Someone who waits for the reply to an event."""
+class Travelling(NamedTuple):
+    """An event that is on its way through the line."""
 
-    answer: Callable[[Reply], None]
-    fail: Callable[[RpcError], None]
+    size: int
+    ticket: Ticket | None
+    # What comes of an event goes to the adapter that was attached when it entered.
+    link: Link | None
 
 
 class Session:
-    def __init__(self, attach: Attach, peer: Peer, services: Services) -> None:
-        self.id = attach.session
-        self.peer = peer
-        started = attach.started or services.clock.now()
-        self.config = SessionConfig(
-            services.config,
-            hosts.read_settings,
-            attach.agent,
-            attach.options,
-            started,
-            attach.files,
-        )
-        # Set once the session is saved and its id is free for another connection.
-        self.released = trio.Event()
-        self._attached = True
-        self._exited = False
-        self._name = attach.options.get("HEELER_NAME", "")
-        self._run = attach.options.get("HEELER_RUN", "")
-        self._services = services
-        agent = replace(attach.agent, resume=with_options(attach.agent.resume, attach.options))
-        self._context = Context(agent, self.config.settings, services.chain)
-        self._head, self._inbox = trio.open_memory_channel[Envelope](INBOX_EVENTS)
-        # What is on its way through the line: each event's size and ticket, oldest first.
-        self._travelling: deque[tuple[int, Ticket | None]] = deque()
+    def __init__(
+        self,
+        id: str,
+        origin: Origin,
+        saved: Saved | None,
+        services: Services,
+        unload: Callable[[], None],
+    ) -> None:
+        """`unload` is called once the session is saved, and has neither an agent nor a deadline."""
+        self.id, self._services, self._unload = id, services, unload
+        self.state = saved.state if saved else line.SessionState.new()
+        # The event that last reached the far end. There is none until the first has.
+        self.moment: Moment | None = None
+        self.link: Link | None = None
+        self._known = saved is not None
+        self._exited = bool(saved and saved.summary["exited"])
+        self._unsupervised = bool(saved and saved.summary["state"] == "unsupervised")
+        self._position = saved.summary["state"] if saved else ""
+        self._come_from(origin, ())
+        self._open_line()
+        self._travelling: deque[Travelling] = deque()
         self._travelling_bytes = 0
-        self._held: dict[Held, Ticket] = {}
-        self._told: set[str] = set()
         self._config_seen = 0.0
-        self._view: View | None = None
         self._claim: accounts.Claim | None = None
-        self._position = ""
-        self._unsupervised = False
-        # The last envelope to reach the far end, which carries every actor's state.
-        self.latest: Envelope | None = None
+        self._scope = trio.CancelScope()
+
+    # The connection.
+
+    def attach(self, adapter: Adapter, attach: Attach, ticket: Ticket) -> None:
+        """Nothing may be posted for this adapter before `ticket` is answered."""
+        if self.link:
+            self.detach(Detach("the session was opened elsewhere", retry=False))
+        self.link = Link(adapter, self._objection, self.post)
+        self._exited, self._unsupervised, self._position = False, False, ""
+        self._come_from(Origin.of(attach, self._services.clock.now()), attach.files)
+        self.post(events.Attached(attach.snapshot, self._known), ticket)
+        self._known = True
+
+    def detach(self, detach: Detach) -> None:
+        if link := self.link:
+            log.info("detaching", session=self.id, reason=detach.reason)
+            link.detach(detach)
+            self.disconnected(link.adapter)
+
+    def disconnected(self, adapter: Adapter) -> None:
+        if self.link and self.link.adapter is adapter:
+            self.link = None
+            self.post(events.Lost())
+
+    def leave(self, leaving: events.Leaving, ticket: Ticket | None) -> None:
+        """`ticket` is answered once everything that the agent sent is in the journal."""
+        self.post(leaving, ticket)
+        self.link, self._exited = None, True
+
+    def configure(self, files: tuple[AgentFile, ...]) -> None:
+        self.config.use(files)
+        self._reconfigured()
+
+    def current_settings(self) -> Settings:
+        if self.config.refresh():
+            self._reconfigured()
+        return self.config.settings
+
+    # The head of the line.
 
     def post(self, event: events.Event, ticket: Ticket | None = None, size: int = 0) -> None:
-        if len(self._travelling) >= INBOX_EVENTS or self._travelling_bytes + size > INBOX_BYTES:
+        """An event with a `size` came over the socket, and counts against the limits."""
+        flooding = (
+            len(self._travelling) >= INBOX_EVENTS or self._travelling_bytes + size > INBOX_BYTES
+        )
+        if size and flooding:
             self.detach(Detach("the session sent events faster than they can be handled"))
+            if ticket:
+                ticket.fail(RpcError(INTERNAL_ERROR, "the session is flooded"))
             return
         now = self._services.clock.now()
         if not isinstance(event, FREQUENT) or abs(now - self._config_seen) > CONFIG_SECONDS:
             self._config_seen = now
-            if self.config.refresh():
-                self._reconfigured()
-        self._travelling.append((size, ticket))
+            self.current_settings()
+        self._travelling.append(Travelling(size, ticket, self.link))
         self._travelling_bytes += size
-        self._head.send_nowait(
-            Envelope(event, self._context, now, self._services.spending.today(now))
-        )
+        moment = Moment(event, self._context, now, self._services.spending.today(now))
+        self._head.send_nowait(line.Parcel(moment))
 
-    def configure(self, configure: Configure) -> None:
-        self.config.use(configure.files)
-        self._reconfigured()
+    async def run(self) -> None:
+        """Until the session is unloaded. An actor that raises restarts from the saved state."""
+        crashes: deque[float] = deque(maxlen=MAX_CRASHES)
+        with self._scope:
+            while True:
+                try:
+                    async with trio.open_nursery() as nursery:
+                        line.start(nursery, self.state, self._inbox, self._do_job, self._finish)
+                except Exception:
+                    log.exception("actor crashed", session=self.id)
+                crashes.append(trio.current_time())
+                self._abandon_requests()
+                if len(crashes) == MAX_CRASHES and crashes[-1] - crashes[0] < CRASH_WINDOW_SECONDS:
+                    break
+                self._record([Note("crash", "an actor crashed; restarted from the saved state")])
+                self._open_line()
+                self.post(events.Restarted())
+                if not self.link:
+                    self.post(events.Lost())
+            self._give_up()
 
-    def detach(self, detach: Detach) -> None:
-        if not self.peer.nursery.cancel_scope.cancel_called:
-            log.info("detaching", session=self.id, reason=detach.reason)
-            self._release_held()
-            self.peer.tell(detach)
-            self.peer.close()
+    def shut_down(self) -> None:
+        """The daemon is stopping. The next one finds the session as if its agent had been lost."""
+        if link := self.link:
+            link.detach(Detach("the daemon has stopped"))
+            self.link = None
+        if self.moment:
+            self._save()
 
     def summary(self) -> Summary:
-        assert self.latest
-        agent = self._context.agent
+        assert self.moment
+        agent, options = self._context.agent, self._origin.options
         summary: Summary = {
-            **summarise.standing(self.latest),
+            **summarise.standing(self.state, self.moment),
             "id": self.id,
             "agent": agent.name,
-            "name": self._name,
+            "name": options.get("HEELER_NAME", ""),
             "cwd": agent.cwd,
             "project": agent.project,
             "branch": agent.branch,
             "headless": agent.headless,
             "resume": agent.resume,
-            "run": self._run,
-            "attached": self._attached,
-            "exited": self._exited,
+            "pane": agent.pane,
+            "run": options.get("HEELER_RUN", ""),
+            "attached": self.state.unstall.attached,
+            "exited": self._exited and not self.state.unstall.attached,
             "updated": self._services.clock.now(),
         }
         if self._unsupervised:
-            summary["state"] = "unsupervised"
-        return summary
+            return {**summary, "state": "unsupervised", "attached": False, "accepts": []}
+        return summary if self.link and summary["attached"] else unattached(summary)
 
-    async def run(self, snapshot: events.Snapshot, ticket: Ticket) -> None:
-        """Until the connection closes. Nothing may be posted before `ticket` is answered."""
-        state = await self._services.journal.ask(lambda store: store.load(self.id))
-        self._reconfigured()
-        self.post(events.Attached(snapshot, known=state is not None), ticket)
-        crashes: deque[float] = deque(maxlen=MAX_CRASHES)
-        while True:
-            try:
-                await self._run_line(self.latest.state if self.latest else state or SessionState())
-            except Exception:
-                log.exception("actor crashed", session=self.id)
-            crashes.append(trio.current_time())
-            self._abandon_requests()
-            if len(crashes) == MAX_CRASHES and crashes[-1] - crashes[0] < CRASH_WINDOW_SECONDS:
-                break
-            self._record([Note("crash", "an actor crashed; restarted from the saved state")])
-            self._head, self._inbox = trio.open_memory_channel[Envelope](INBOX_EVENTS)
-            self.post(events.Restarted())
-        self._unsupervised = True
-        reason = f"heeler crashed {MAX_CRASHES} times on this session, which now runs unsupervised"
-        self._record([Note("crash", reason)])
-        self.detach(Detach(reason, retry=False))
+    # The far end.
 
-    async def leave(self) -> None:
-        """The agent is exiting. Returns once everything it sent is in the journal."""
-        self._exited = True
-        handled = trio.Event()
-        self.post(events.Leaving(), Ticket(lambda _: handled.set(), lambda _: handled.set()))
-        await handled.wait()
-        await self._save().wait()
-
-    async def close(self) -> None:
-        self._attached = False
-        self._abandon_requests()
-        self._update_claim(None)
-        if self.latest:
-            why = "the agent exited" if self._exited else "the connection closed"
-            self._record([Note("state", f"detached: {why}", {"state": "detached"})])
-            with trio.CancelScope(shield=True):
-                await self._save().wait()
-
-    async def _run_line(self, state: SessionState) -> None:
-        async with trio.open_nursery() as nursery:
-            line.start(nursery, state, self._inbox, self._do_job, partial(self._finish, nursery))
-
-    async def _finish(self, nursery: trio.Nursery, env: Envelope) -> None:
-        before, self.latest = self.latest, env
-        moved = self._take_notes(env)
-        if moved or _worth_saving(before, env):
+    async def _finish(self, result: line.Result) -> None:
+        before, self.state, self.moment = self.state, result.state, result.moment
+        if self._take_notes(result, before) or _worth_saving(before, result):
             await self._save().wait()
-        self._deliver(env, nursery)
-
-    def _deliver(self, env: Envelope, nursery: trio.Nursery) -> None:
-        if env.view != self._view:
-            self._view = env.view
-            self.peer.tell(env.view)
-        for effect in env.effects:
-            self._carry_out(effect, nursery)
-        self._update_claim(accounts.claim_of(env.unstall))
-        size, ticket = self._travelling.popleft()
+        size, ticket, link = self._travelling.popleft()
         self._travelling_bytes -= size
-        if ticket and env.held:
-            self._held[env.held] = ticket
+        if link:
+            link.show(result.view)
+        for effect in result.output.effects:
+            self._carry_out(effect, link)
+        self._update_claim(accounts.claim_of(result.state.unstall))
+        if ticket and link and result.output.held:
+            link.held[result.output.held] = ticket
         elif ticket:
-            ticket.answer(env.reply)
+            ticket.answer(result.output.reply or work.NOTHING)
+        if not (self.link or self._travelling or unstall.is_due(self.state.unstall)):
+            self._unload()
+            self._scope.cancel()
 
-    def _carry_out(self, effect: Effect, nursery: trio.Nursery) -> None:
+    def _carry_out(self, effect: Effect, link: Link | None) -> None:
         match effect:
-            case Notice() | Store():
-                self.peer.tell(effect)
-            case Answer(held, reply):
-                if ticket := self._held.pop(held, None):
-                    ticket.answer(reply)
             case GotThrough(limit):
-                self._services.limits.send_nowait(accounts.Lifted(limit))
+                self._services.accounts.send_nowait(accounts.Lifted(limit))
+            case _ if link is None:
+                pass
+            case Notice() | Store():
+                link.adapter.tell(effect)
+            case Answer(held, reply):
+                if ticket := link.held.pop(held, None):
+                    ticket.answer(reply)
             case _:
-                nursery.start_soon(self._post_result, partial(work.give, effect, self.peer))
+                link.give(effect)
+
+    def _objection(self, order: Order) -> events.OrderResult | None:
+        return unstall.objection(self.state.unstall, order)
 
     async def _do_job(self, job: Job) -> None:
-        await self._post_result(partial(work.do, job, self.peer, self._services))
-
-    async def _post_result(self, task: Callable[[], Awaitable[events.Event | None]]) -> None:
-        if event := await task():
+        if event := await work.do(job, self.link.adapter if self.link else None, self._services):
             self.post(event)
 
     def _update_claim(self, claim: accounts.Claim | None) -> None:
         if claim != self._claim:
             self._claim = claim
-            self._services.limits.send_nowait(accounts.Claimed(self.id, claim))
+            self._services.accounts.send_nowait(accounts.Claimed(self.id, claim))
 
-    def _take_notes(self, env: Envelope) -> bool:
+    def _take_notes(self, result: line.Result, before: line.SessionState) -> bool:
         """Returns whether the state that `status` shows has changed."""
-        notes = list(env.notes)
-        position, _, _ = summarise.position(env)
+        notes, attached = result.output.notes, result.state.unstall.attached
+        position = summarise.position(result.state).state if attached else self.summary()["state"]
+        if before.unstall.attached and not attached:
+            why = "the agent exited" if self._exited else "the connection closed"
+            notes = [*notes, Note("state", f"detached: {why}", {"state": "detached"})]
+            # What is left for the human goes on counting in `report`.
+            self._position = "" if self.summary()["need"] else position
         if moved := position != self._position:
             self._position = position
-            notes.append(Note("state", position.replace("_", " "), {"state": position}))
+            notes = [*notes, Note("state", position.replace("_", " "), {"state": position})]
         if notes:
             self._record(notes)
         return moved
@@ -256,37 +261,63 @@ class Session:
                 log.info(note.kind, session=self.id, detail=note.text)
 
     def _save(self) -> trio.Event:
-        assert self.latest
-        summary = self.summary()
+        summary, state = self.summary(), self.state.unstall
         for watcher in self._services.watchers:
             watcher(summary)
-        return self._services.journal.save_soon(Saved(summary, self.latest.state))
+        due = not self._unsupervised and (state.attached or unstall.is_due(state))
+        return self._services.journal.save_soon(Saved(summary, self.state, self._origin, due))
+
+    # Starting, and starting again.
+
+    def _come_from(self, origin: Origin, files: tuple[AgentFile, ...]) -> None:
+        self._origin = origin
+        self.config = self._services.configure(origin, files)
+        self._reconfigured()
 
     def _reconfigured(self) -> None:
-        self._context = Context(self._context.agent, self.config.settings, self._services.chain)
-        for problem in self.config.problems:
-            if problem not in self._told:
-                log.warning("bad configuration", session=self.id, detail=problem)
-                self.peer.tell(Notice(problem, "warning"))
-        self._told = set(self.config.problems)
+        agent = self._origin.agent
+        agent = replace(agent, resume=with_options(agent.resume, self._origin.options))
+        self._context = Context(agent, self.config.settings, self._services.chain)
+        for problem in self.link.warn(self.config.problems) if self.link else ():
+            log.warning("bad configuration", session=self.id, detail=problem)
 
-    def _release_held(self) -> None:
-        while self._held:
-            self._held.popitem()[1].answer(Reply())
+    def _open_line(self) -> None:
+        # `post` bounds what comes from outside. The daemon's own events must never be turned away.
+        self._head, self._inbox = trio.open_memory_channel[line.Parcel[Moment]](2 * INBOX_EVENTS)
 
     def _abandon_requests(self) -> None:
-        self._release_held()
-        for _, ticket in self._travelling:
+        if self.link:
+            self.link.release()
+        for _, ticket, _ in self._travelling:
             if ticket:
                 ticket.fail(RpcError(INTERNAL_ERROR, "the session was interrupted"))
         self._travelling.clear()
         self._travelling_bytes = 0
 
+    def _give_up(self) -> None:
+        reason = f"heeler crashed {MAX_CRASHES} times on this session, which now runs unsupervised"
+        self._record([Note("crash", reason)])
+        self._unsupervised = True
+        self._update_claim(None)
+        if link := self.link:
+            link.detach(Detach(reason, retry=False))
+            self.link = None
+        self._unload()
+        if self.moment:
+            self._save()
 
-def _worth_saving(before: Envelope | None, env: Envelope) -> bool:
-    if before is None:
+
+def _worth_saving(before: line.SessionState, result: line.Result) -> bool:
+    event, reply = result.moment.event, result.output.reply
+    if isinstance(event, events.Attached | events.Leaving):
         return True
-    same_phase = type(env.unstall.phase) is type(before.unstall.phase)
-    if isinstance(env.event, FREQUENT) and same_phase and not env.reply.block:
+    same_phase = type(result.state.unstall.phase) is type(before.unstall.phase)
+    # A refusal, a block, and the human's words or dialog are the exceptions that must be kept.
+    weighty = result.output.effects or (reply and reply.block) or getattr(event, "refused", False)
+    if (
+        isinstance(event, FREQUENT)
+        and same_phase
+        and not (weighty or getattr(event, "dialog", False))
+    ):
         return False
-    return env.state != before.state
+    return result.state != before

@@ -91,10 +91,13 @@ class Done(Struct, frozen=True):
 class CheckResult(Struct, frozen=True):
     code: int | None = None
     output: str = ""
+    # It was not run, since no file has changed since `changed_since`.
+    skipped: bool = False
 
 
 class Approve(Struct, frozen=True):
     plan: str
+    id: str = ""
 
 
 class Approval(Struct, frozen=True):
@@ -134,6 +137,7 @@ EVENTS: dict[str, type[events.Event]] = {
     "prompt": events.Prompt,
     "output": events.Output,
     "turn": events.Turn,
+    "retrying": events.Retrying,
     "tool_call": events.ToolCall,
     "tool_result": events.ToolResult,
     "tool_use": events.ToolUse,
@@ -150,7 +154,7 @@ FROM_ADAPTER: Methods = {
     "configure": (Configure, None),
     "describe": (Empty, Reply),
     "try_judge": (events.Stop, Reply),
-    "leave": (Empty, Empty),
+    "leave": (events.Leaving, Empty),
     "ping": (Empty, Empty),
 }
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from actors.messages.texts import NUDGE_LABEL
+from actors.unstall.texts import NUDGE_LABEL
 from tests.harness.codex import NUDGE
 from tests.harness.steps import fail, say
 from tests.harness.waiting import wait_until

@@ -18,10 +18,10 @@ from actors.gate import actor
 from actors.messages.events import ToolCall
 
 real = actor.step
-def step(env):
-    if env.event == ToolCall("boom"):
+def step(state, told):
+    if told.moment.event == ToolCall("boom"):
         raise RuntimeError("a bug")
-    return real(env)
+    return real(state, told)
 actor.step = step
 
 from supervisor import api

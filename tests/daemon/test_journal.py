@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.harness.home import HEELER
+from tests.harness.rig import plan_arguments
 from tests.harness.waiting import wait_until
 
 SECRET = "sk-ant-api03-Zx81kQ0aB7cD9eF2gH4iJ6kL8mN0pQ2rS4"
@@ -22,12 +23,12 @@ def stopped(daemon):
     assert daemon.wait() == 0
 
 
-def test_the_journal_is_private_and_holds_no_secret(home, connect):
+def test_the_journal_is_private_and_masks_secrets(home, connect):
     daemon = home.serve()
     wire = connect().attach()
     wire.prompt(f"use {SECRET}")
     wire.call("tool_call", name="bash", summary=f"curl -H 'x-api-key: {SECRET}'")
-    wire.plan(f"export KEY={SECRET}")
+    wire.call("tool_use", tool="plan", arguments=plan_arguments(reason=f"KEY={SECRET}"))
     wire.stop(f"Is {SECRET} right?", tail=[{"role": "tool", "text": SECRET}])
     files = list(home.journal.parent.glob("journal*"))
     assert {path.stat().st_mode & 0o777 for path in files} == {0o600}
@@ -104,3 +105,38 @@ def test_with_a_read_only_journal_supervision_goes_on_from_memory(home, connect)
     assert wire.call("tool_call", name="bash")["block"]
     assert "supervising from memory" in home.heeler("status").stdout
     assert home.journal.read_bytes() == before
+
+
+def test_the_list_that_the_model_gets_back_is_not_masked_but_what_is_shown_is(home, connect):
+    daemon = home.serve()
+    connect().attach().plan("Set SORT_KEY=created_at")
+    stopped(daemon)
+    assert "SORT_KEY=[secret]" in home.heeler("why", "s1").stdout
+    home.serve()
+    assert "SORT_KEY=created_at" in connect().attach().got("view")[-1]["passing"]
+
+
+def test_a_session_that_resumes_while_the_journal_is_locked_keeps_its_list(home, connect):
+    home.serve()
+    older = connect().attach("older")
+    older.plan("saved before")
+    older.call("leave")
+    with closing(sqlite3.connect(home.journal, isolation_level=None)) as other_program:
+        other_program.execute("BEGIN EXCLUSIVE")
+        connect().attach("newer").plan("saved meanwhile")
+        assert home.call("status")["journal_problem"]
+        assert connect().attach("older").got("view")[-1]["todos"][0]["title"] == "saved before"
+    # Nothing else happens, and still the journal catches up, reasons included.
+    home.wait_for_note("plan", "saved meanwhile")
+    [(state,)] = execute(home, "SELECT state FROM sessions WHERE id = 'older'")
+    assert "saved before" in state
+
+
+def test_a_saved_list_that_cannot_be_read_is_not_replaced_by_an_empty_one(home, connect):
+    daemon = home.serve()
+    connect().attach().plan("saved before")
+    stopped(daemon)
+    execute(home, "UPDATE sessions SET state = replace(state, '\"Working\"', '\"Unheard of\"')")
+    home.serve()
+    connect().attach().prompt()
+    assert "saved before" in execute(home, "SELECT state FROM sessions")[0][0]

@@ -14,7 +14,14 @@ HOSTILE = "Shall I run \x1b[2J<b>$(touch pwned)</b> \\033 删除?"
 
 
 def summary(id, state, since, **fields):
-    common = {"attached": True, "exited": False, "headless": False, "incident": "", "need": ""}
+    common = {
+        "attached": True,
+        "exited": False,
+        "headless": False,
+        "incident": "",
+        "dismissed": False,
+    }
+    common["need"] = "question" if state == "needs_you" else ""
     return {"id": id, "state": state, "since": since, "updated": since} | common | fields
 
 

@@ -1,36 +1,46 @@
-"""The real actors on trio's virtual clock, with a pretend agent and judge around them."""
+"""The daemon's own registry, runner and actors on trio's virtual clock.
+
+Only what lies outside them is pretended: the adapter, its agent and judge, and the journal's file.
+"""
 
 import itertools
 import math
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import msgspec
 import trio
 import trio.testing
+from msgspec.structs import replace
 
-from actors import line
 from actors.fleet import accounts
+from actors.fleet.attention import needs_human
 from actors.messages import events as ev
 from actors.messages.agent import Agent, Can, Model
 from actors.messages.chain import Chain
-from actors.messages.effects import GotThrough, Order, Send
-from actors.messages.envelope import Context, Envelope
-from actors.messages.jobs import AskJudge, RunCheck, Sleep
+from actors.messages.effects import Abort, Send, SetModel, View
+from actors.messages.facts import Context
+from actors.messages.jobs import RunCheck
 from actors.messages.settings import Settings
-from actors.messages.state import SessionState
+from actors.standing.summary import unattached
 from actors.unstall.detectors import DETECTORS
-from actors.unstall.judge import Completion, consult
+from actors.unstall.judge import Completion
 from actors.unstall.recoveries import RECOVERIES
+from supervisor.journal.store import Saved
+from supervisor.sessions.link import Ticket
+from supervisor.sessions.registry import Registry
+from supervisor.sessions.services import Services
+from supervisor.wire import messages
 
 NOON = 1_900_000_000 - 1_900_000_000 % 86400 + 12 * 3600
 MODEL = Model("acme", "m1", "http://acme.test")
 CHAIN = Chain(DETECTORS, RECOVERIES)
 ids = itertools.count()
+settle = trio.testing.wait_all_tasks_blocked
 
 
-def context(*, can=frozenset(Can), headless=False, chain=CHAIN, **sections):
-    agent = Agent("test", can=frozenset(can), headless=headless, zone="UTC")
-    return Context(agent, msgspec.convert(sections, Settings), chain)
+def context():
+    return Context(Agent("test", can=frozenset(Can), zone="UTC"), Settings(), CHAIN)
 
 
 def plan_arguments(*titles, **fields):
@@ -46,53 +56,170 @@ class VirtualClock:
         await trio.sleep_until(when - NOON + 1e-6)
 
 
+class MemoryJournal:
+    """It keeps JSON, so whatever a restart needs has to survive being saved."""
+
+    def __init__(self):
+        self.rows, self.entries = {}, []
+
+    def record(self, entries):
+        self.entries += entries
+
+    def save_soon(self, saved):
+        self.rows[saved.summary["id"]] = msgspec.json.encode(saved)
+        (written := trio.Event()).set()
+        return written
+
+    def saved(self, id):
+        return msgspec.json.decode(self.rows[id], type=Saved) if id in self.rows else None
+
+    async def load(self, id):
+        return self.saved(id)
+
+    async def due(self):
+        return [id for id in self.rows if self.saved(id).due]
+
+
+class FixedConfig:
+    problems, prompt_source = (), "built in"
+
+    def __init__(self, rig):
+        self._rig, self.settings = rig, rig.settings
+
+    def refresh(self):
+        changed, self.settings = self.settings != self._rig.settings, self._rig.settings
+        return changed
+
+
+class Daemon:
+    def __init__(self, nursery):
+        self.journal, self.rigs, self.chain, self._nursery = MemoryJournal(), {}, CHAIN, nursery
+
+    async def start(self):
+        await self._nursery.start(self._run)
+        await settle()
+
+    async def kill(self):
+        self._scope.cancel()
+        await settle()
+
+    async def _run(self, task_status):
+        def configure(origin, _files):
+            return FixedConfig(self.rigs[origin.agent.cwd])
+
+        claims, inbox = trio.open_memory_channel(math.inf)
+        self.services = Services(
+            self.chain, configure, Path(), self.journal, VirtualClock(), claims
+        )
+        async with trio.open_nursery() as self.nursery:
+            self._scope, self.registry = (
+                self.nursery.cancel_scope,
+                Registry(self.services, self.nursery),
+            )
+            self.nursery.start_soon(accounts.run, inbox, VirtualClock(), self.registry.post)
+            self.nursery.start_soon(self.registry.take_up_due)
+            task_status.started()
+
+
+class Connection:
+    """What the runner sees of an adapter."""
+
+    def __init__(self, rig):
+        self.tell, self.call = rig.told, rig.called
+
+    async def run(self, task_status):
+        async with trio.open_nursery() as self.nursery:
+            task_status.started()
+            await trio.sleep_forever()
+
+    def close(self):
+        self.nursery.cancel_scope.cancel()
+
+
 class Rig:
-    def __init__(self, nursery, claims, state=None, **options):
-        self.id, self.clock, self.context = str(next(ids)), VirtualClock(), context(**options)
-        self.effects, self.notes, self.sent_at, self.questions = [], [], [], []
-        self.latest, self.spent, self.cancelled, self.obeys = None, 0, 0, True
+    """One session, driven as its adapter and its human would."""
+
+    def __init__(self, daemon, *, can=frozenset(Can), headless=False, **sections):
+        self.daemon, self.id = daemon, str(next(ids))
+        self.agent = Agent("test", self.id, frozenset(can), headless, zone="UTC")
+        self.settings, self.model = msgspec.convert(sections, Settings), MODEL
+        self.effects, self.sent_at, self.questions, self.checks = [], [], [], []
+        self.view, self.cancelled, self.obeys, self.switch_seconds = None, 0, True, 0
         # What the judge, the adapter and the check answer. A judge that runs out never answers.
         self.verdicts, self.problems, self.exit_codes = [], [], []
-        self._claims, self._claim, self._replies = claims, None, {}
-        self._head, inbox = trio.open_memory_channel(math.inf)
-        self._changed = trio.Event()
-        line.start(nursery, state or SessionState(), inbox, self._work, self._finish)
+        # The reply to each event, by its identity, once it has come.
+        self.replies, self.last_stop, self._changed = {}, None, trio.Event()
+        daemon.rigs[self.id] = self
 
-    def post(self, event):
-        self._head.send_nowait(Envelope(event, self.context, self.clock.now(), self.spent))
+    # The connection.
+
+    async def attach(self, **snapshot):
+        self.connection = Connection(self)
+        await self.daemon.nursery.start(self.connection.run)
+        request = messages.Attach(1, self.id, self.agent, ev.Snapshot(**snapshot))
+        self.session = await self.daemon.registry.attach(
+            self.connection, request, self._ticket(request)
+        )
+        await settle()
+
+    async def vanish(self):
+        self.session.disconnected(self.connection)
+        self.connection.close()
+        await settle()
+
+    async def leave(self, signal=""):
+        self.session.leave(ev.Leaving(signal), None)
+        await settle()
+        await self.vanish()
 
     async def send(self, event):
-        """Returns the reply, once everything that follows at once has happened too."""
-        self.post(event)
-        await trio.testing.wait_all_tasks_blocked()
-        return self._replies.pop(id(event))
+        """Returns the reply, once all that follows at once has happened too. None if it is held."""
+        if isinstance(event, ev.Leaving):
+            return await self.leave(event.signal)
+        self.replies.pop(id(event), None)
+        session = await self.daemon.registry.find(self.id)
+        session.post(event, self._ticket(event))
+        await settle()
+        return self.replies.get(id(event))
 
-    async def prompt(self, origin="human", **fields):
-        return await self.send(ev.Prompt(origin, "the request", MODEL, **fields))
+    def _ticket(self, event):
+        def fail(error):
+            raise AssertionError(f"{event} failed: {error}")
+
+        return Ticket(lambda reply: self.replies.update({id(event): reply}), fail)
+
+    # The agent and the human.
+
+    async def prompt(self, origin="human", text="the request", **fields):
+        return await self.send(ev.Prompt(origin, text, self.model, **fields))
 
     async def plan(self, *titles, **fields):
-        return await self.send(ev.ToolUse("plan", plan_arguments(*titles, **fields)))
+        self.last_plan = ev.ToolUse("plan", plan_arguments(*titles, **fields))
+        return await self.send(self.last_plan)
 
     async def todo(self, **arguments):
         return await self.send(ev.ToolUse("task_todo", arguments))
 
-    async def tool(self, arguments="ls", result="ok", kind="other"):
+    async def tool(self, arguments="ls", result="ok", kind="other", said="", **ending):
         """One turn with one call. Returns why it was blocked, if it was."""
-        call = ev.ToolCall("bash", kind, arguments, arguments)
+        call = ev.ToolCall("bash", kind, arguments, arguments, said)
         await self.send(ev.Turn())
         if block := (await self.send(call)).block:
             return block
-        await self.send(ev.ToolResult(call, digest=result))
+        await self.send(ev.ToolResult(call, digest=result, **ending))
         return ""
 
     async def stop(self, text="", reason="stop", **fields):
-        headless = self.context.agent.headless
-        fields = {"model": self.latest.unstall.model, "open": headless} | fields
-        await self.send(ev.Stop(str(next(ids)), reason, text, **fields))
+        fields = {"model": self.model, "open": self.agent.headless} | fields
+        self.last_stop = ev.Stop(str(next(ids)), reason, text, **fields)
+        return await self.send(self.last_stop)
 
     async def error(self, message, **fields):
         await self.send(ev.Turn(ok=False))
         await self.stop(reason="error", error=message, **fields)
+
+    async def order(self, name, text="", about=None):
+        return await self.send(ev.Command(name, text, about))
 
     async def next_nudge(self):
         """Seconds until it comes."""
@@ -101,59 +228,89 @@ class Rig:
             while len(self.nudges) == count:
                 self._changed = trio.Event()
                 await self._changed.wait()
-        await trio.testing.wait_all_tasks_blocked()
+        await settle()
         return self.sent_at[-1] - start
+
+    # What has come of it.
+
+    @property
+    def state(self):
+        session = self.daemon.registry.sessions.get(self.id)
+        return (session or self.daemon.journal.saved(self.id)).state
 
     @property
     def phase(self):
-        return self.latest.unstall.phase
+        return self.state.unstall.phase
 
     @property
-    def view(self):
-        return self.latest.view
+    def summary(self):
+        session = self.daemon.registry.sessions.get(self.id)
+        return (
+            session.summary() if session else unattached(self.daemon.journal.saved(self.id).summary)
+        )
+
+    @property
+    def in_inbox(self):
+        return needs_human(self.summary)
 
     @property
     def nudges(self):
-        return [effect.text for effect in self.having(Send)]
+        return [send.text for send in self.having(Send) if send.origin == "heeler"]
+
+    @property
+    def words(self):
+        return [send.text for send in self.having(Send) if send.origin == "human"]
 
     def having(self, kind):
         return [effect for effect in self.effects if isinstance(effect, kind)]
 
     def noted(self, kind):
-        return [note.text for note in self.notes if note.kind == kind]
+        entries = self.daemon.journal.entries
+        return [e.note.text for e in entries if (e.session, e.note.kind) == (self.id, kind)]
 
-    async def _finish(self, env):
-        self.latest, self._replies[id(env.event)] = env, env.reply
-        self.effects += env.effects
-        self.notes += env.notes
-        for effect in env.effects:
-            self._carry_out(effect)
-        if (claim := accounts.claim_of(env.unstall)) != self._claim:
-            self._claim = claim
-            self._claims.send_nowait(accounts.Claimed(self.id, claim))
+    # The adapter.
+
+    def told(self, message):
+        if isinstance(message, View):
+            self.view = message
+        else:
+            self.effects.append(message)
+
+    async def called(self, message, _result):
+        match message:
+            case messages.Complete():
+                return await self._judge(message)
+            case RunCheck():
+                self.checks.append(message)
+                code = self.exit_codes.pop(0)
+                return (
+                    messages.CheckResult(skipped=True)
+                    if code == "skipped"
+                    else messages.CheckResult(code, "the check's output")
+                )
+            case messages.Approve():
+                await trio.sleep_forever()
+        self.effects.append(message)
         self._changed.set()
+        problem = self.problems.pop(0) if self.problems else ""
+        if problem == "silence":
+            await trio.sleep_forever()
+        if not problem and not isinstance(message, Abort):
+            await self.carry_out(message)
+        return messages.Done(problem)
 
-    def _carry_out(self, effect):
-        if isinstance(effect, GotThrough):
-            self._claims.send_nowait(accounts.Lifted(effect.limit))
-        elif isinstance(effect, Order) and getattr(effect, "stop", ""):
-            problem = self.problems.pop(0) if self.problems else ""
-            self.post(ev.Performed(effect.stop, problem))
-            if isinstance(effect, Send) and self.obeys and not problem:
-                self.sent_at.append(trio.current_time())
-                self.post(ev.Prompt(effect.origin, effect.text))
+    async def carry_out(self, order):
+        if isinstance(order, SetModel):
+            if self.switch_seconds:
+                await trio.sleep(self.switch_seconds)
+            provider, _, name = order.model.partition("/")
+            self.model = replace(self.model, provider=provider, id=name)
+        elif isinstance(order, Send) and self.obeys:
+            self.sent_at.append(trio.current_time())
+            self.nudged_on = self.model.name
+            self.session.post(ev.Prompt(order.origin, order.text, self.model))
 
-    async def _work(self, job):
-        match job:
-            case Sleep(until):
-                await self.clock.sleep_until(until)
-                self.post(ev.Alarm(until))
-            case AskJudge(evidence):
-                self.post(await consult(evidence, self.context.chain.judge, self._complete))
-            case RunCheck(stop):
-                self.post(ev.Checked(stop, self.exit_codes.pop(0), "the check's output"))
-
-    async def _complete(self, question, _settings):
+    async def _judge(self, question):
         self.questions.append(question)
         if self.verdicts:
             return Completion(f'{{"verdict": "{self.verdicts.pop(0)}"}}', tokens=7)
@@ -164,19 +321,23 @@ class Rig:
 
 
 @asynccontextmanager
-async def rigs():
-    """Yields a function that starts a session. Its sessions share one limits actor."""
-    sessions = {}
-    claims, inbox = trio.open_memory_channel(math.inf)
+async def rigs(kind=Rig):
+    """Yields a function that starts a session. Its sessions share one daemon."""
 
-    async def start(prompt=True, **options):
-        rig = Rig(nursery, claims, **options)
-        sessions[rig.id] = rig
+    async def start(prompt=True, chain=None, attach=True, **options):
+        if chain:
+            daemon.chain = daemon.services.chain = chain
+        rig = kind(daemon, **options)
+        if attach:
+            await rig.attach()
         if prompt:
             await rig.prompt()
         return rig
 
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(accounts.run, inbox, VirtualClock(), lambda id, e: sessions[id].post(e))
+        daemon = Daemon(nursery)
+        await daemon.start()
         yield start
         nursery.cancel_scope.cancel()
+    crashes = [entry for entry in daemon.journal.entries if entry.note.kind == "crash"]
+    assert not crashes

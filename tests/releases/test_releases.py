@@ -37,12 +37,67 @@ def restore(release, home):
         return {id: json.loads(state) for id, state in rows}
 
 
+# What a later version's state says in another way: the name of a run's stage.
+RESTATED = {"other", "model", "tool", "start"}
+
+
+def texts_and_numbers(value):
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return {leaf for part in parts for leaf in texts_and_numbers(part)}
+    return {value} if value and value is not True else set()
+
+
 def test_every_saved_session_loads_with_all_that_it_held(release, home):
     stored = restore(release, home)
     with closing(Store(home.journal)) as store:
-        loaded = {id: json.loads(msgspec.json.encode(store.load(id))) for id in stored}
+        store.open()
+        loaded = {id: json.loads(msgspec.json.encode(store.load(id).state)) for id in stored}
     assert len(stored) >= 15
-    assert lost(stored, loaded) == []
+    for id, then in stored.items():
+        now = loaded[id]
+        for actor in ("todo", "gate", "checkpoint"):
+            assert lost(then[actor], now[actor], id) == []
+        assert now["unstall"]["phase"]["type"] == then["unstall"]["phase"]["type"]
+        assert texts_and_numbers(then["unstall"]) - texts_and_numbers(now["unstall"]) <= RESTATED
+
+
+@pytest.mark.parametrize(
+    ("id", "method", "fields"),
+    [
+        ("nudging", "send", {"origin": "heeler"}),
+        ("deferred", "send", {"origin": "heeler"}),
+        ("compacting", "compact", {"stop": "the stop"}),
+        ("switching", "set_model", {"model": "spare/m2", "current": "acme/m1"}),
+        ("checking", "run_check", {"command": "make test"}),
+        ("braked", "view", {"braked": True}),
+        ("looping", "view", {"footer": "♻ ⏸"}),
+    ],
+)
+def test_an_agent_that_attaches_again_goes_on_where_it_was(
+    release, home, connect, id, method, fields
+):
+    restore(release, home)
+    home.configure("journal.keep_days = 0")
+    home.serve()
+    snapshot = {"again": True, "stop": {"id": "the stop"}, "busy": id == "looping"}
+    wire = connect().attach(id, snapshot, pin.CHECK)
+    assert wire.wait_for(method).items() >= fields.items()
+    assert wire.got("view")[0]["todos"] or id == "checking"
+
+
+def test_the_inbox_reads_a_released_journal_before_and_after_a_daemon_has(release, home):
+    def inbox():
+        entries = json.loads(home.heeler("inbox", "--json").stdout)["entries"]
+        return {id: entry["kind"] for entry in entries for id in entry["sessions"]}
+
+    stored = restore(release, home)
+    before = inbox()
+    assert set(stored) - set(before) == {"braked", "claimed", "abandoned"}
+    assert {id: kind for id, kind in before.items() if kind != "lost"} == {"holding": "question"}
+    home.serve()
+    home.wait_for_note("state", "lost")
+    assert inbox() == before
 
 
 def test_the_listings_show_a_released_journal(release, home):

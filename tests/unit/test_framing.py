@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 
 from actors import line
 from actors.messages import events
-from actors.messages.envelope import Envelope
-from actors.messages.state import SessionState
+from actors.messages.facts import Moment
 from supervisor.wire import jsonrpc, messages
 from tests.harness.rig import NOON, context
 
@@ -63,6 +62,7 @@ def test_repair_leaves_valid_text_alone_and_makes_the_rest_readable(text):
 @seeded
 @given(st.sampled_from(["plan", "task_todo"]), values)
 def test_any_arguments_get_an_answer_and_a_refusal_changes_nothing(tool, arguments):
-    env = line.fold(SessionState(), Envelope(events.ToolUse(tool, arguments), context(), NOON))
-    assert env.reply.text
-    assert env.state == SessionState() or not env.reply.refused
+    before = line.SessionState.new()
+    result = line.fold(before, Moment(events.ToolUse(tool, arguments), context(), NOON))
+    assert result.output.reply.text
+    assert result.state == before or not result.output.reply.refused

@@ -244,3 +244,8 @@ VOLATILE = verbose(r"""
   | (?:request|trace|correlation)[\s_-]?id\W{1,6}[\w-]++
   | \b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[ap]m)\b
 """)
+
+SPENDING = verbose(r"""
+    \b spend(?:ing)?\s(?:limit|cap) | \b(?:budget|billing|credit|cost)\s(?:hard\s)?(?:limit|cap)
+  | \b out\sof\s(?:extra\susage|credits) | 余额 | 消费(?:上限|限额)
+""")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from actors.messages.events import History, Input, Origin, ToolKind
-from actors.messages.texts import NUDGE_LABEL
+from actors.unstall.texts import NUDGE_LABEL
 from supervisor.client import Agent, Can, Message, Model, Prompted, Session
 from supervisor.client.session import MAX_TAIL_CHARS, MAX_TAIL_MESSAGES
 from supervisor.client.workspace import reopening

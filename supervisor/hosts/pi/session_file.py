@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from actors.dry_run import RecordedStop
-from actors.messages import texts
 from actors.messages.agent import Model
 from actors.messages.checklist import Checklist
 from actors.messages.events import Stop
+from actors.unstall import texts
 from supervisor.client.text import repaired
 from supervisor.problem import Problem
 from supervisor.wire import json_lines

@@ -4,7 +4,7 @@ import trio
 from actors.messages import events as ev
 from actors.messages.agent import Can
 from actors.messages.effects import Abort
-from actors.messages.state import Need
+from actors.unstall.state import Need
 
 
 async def test_only_the_human_arms_the_gate(start):
@@ -80,7 +80,7 @@ async def test_real_work_is_no_loop(start, calls):
     for arguments, result in calls:
         assert not await rig.tool(arguments, result)
         assert rig.view.passing == ""
-    assert rig.latest.unstall.tally.worked
+    assert rig.state.unstall.counts.worked
 
 
 async def test_stored_delivery_says_only_what_is_new(start):

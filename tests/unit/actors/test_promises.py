@@ -1,194 +1,292 @@
-"""Interleaves events at random, late and stale ones too, and checks every nudge that comes out.
+"""Drives the real runner through random nights, and checks the promises after every step.
 
-The machine keeps its own account of what the human did, so it doesn't trust the actors' state.
+The night keeps its own account of what the human did, so it doesn't trust the actors' state. Its
+adapter is careless on purpose: it drops no stale nudge, so each one that is sent is seen here.
 """
 
-import itertools
+import random
 
-import msgspec
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+import pytest
+import trio
 
-from actors import line
 from actors.messages import events as ev
-from actors.messages import texts
 from actors.messages.actions import Nudge
 from actors.messages.chain import Chain
-from actors.messages.effects import Send
-from actors.messages.envelope import Envelope
+from actors.messages.effects import Abort, Send, SetModel
 from actors.messages.finding import Finding, Verdict
-from actors.messages.jobs import AskJudge, RunCheck, Sleep
-from actors.messages.state import SessionState, Waiting
-from actors.unstall import actor as unstall
-from tests.harness.rig import CHAIN, MODEL, NOON, context, plan_arguments
+from actors.unstall import texts
+from tests.harness.rig import CHAIN, Rig, ids, rigs, settle
 
+NIGHTS, LONG_NIGHTS, STEPS = 12, 120, 400
 STREAK, CEILING = 2, 4
 EAGER = Chain((lambda _: Finding(Verdict.STALLED, "plug-in"),), (lambda _: Nudge(),))
+DONE = {"text": "Done. All tests pass."}
 STALLS = [
     {},
     {"reason": "length", "text": "The fix"},
     {"text": "Now I'll fix it:"},
     {"text": "It has two layers."},
-    {"text": "Done. All tests pass."},
+    {"text": "I'm waiting for the build to finish in the background."},
+    {"background": True},
+    {"handled_by": "goal", "punctual": True},
     {"reason": "error", "error": "400 bad widget"},
     {"reason": "error", "error": "prompt is too long"},
+    {"reason": "error", "error": "402 Insufficient balance"},
+    DONE,
 ]
 WAITED_OUT = [
-    {"reason": "error", "error": e} for e in ("529 Overloaded", "weekly usage limit reached")
+    {"reason": "error", "error": error}
+    for error in (
+        "529 Overloaded",
+        "weekly usage limit reached",
+        "Usage limit. Try again in 2 hours.",
+    )
 ]
 ASKS = [
     {"text": "Shall I push?"},
     {"text": "确认后我再执行。", "reason": "length"},
     {"refused": True},
-]
-
-
-class Promises(RuleBasedStateMachine):
-    @initialize(chain=st.sampled_from([CHAIN, EAGER]), headless=st.booleans())
-    def begin(self, chain, headless):
-        bounds = {"max_consecutive": STREAK, "max_per_prompt": CEILING}
-        eager = {"on_judge_failure": "recover", "on_open_todos": "recover"}
-        self.context = context(
-            chain=chain, headless=headless, unstall=bounds | eager, check={"command": "test"}
+    {"question": "Which cache?"},
+    {
+        "tail": (
+            ev.Message("assistant", 'Is that OK?\n[bash {"command": "ls"}]'),
+            ev.Message("tool", ""),
         )
-        self.state, self.now, self.ids = SessionState(), NOON, itertools.count()
-        self.results, self.started = [], []
-        self.stop, self.free, self.answered = None, False, set()
-        self.presence = ev.Presence()
-        self.prompt("human")
+    },
+]
+# Longer than every timer and every wait put together.
+ETERNITY = 20 * 86400
 
-    def send(self, event):
-        env = line.fold(self.state, Envelope(event, self.context, self.now))
-        self.state = env.state
-        for job in unstall.jobs(env):
-            if job not in self.started:
-                self.started.append(job)
-                self.results += results_of(job)
-        if isinstance(env.unstall.phase, Waiting):
-            self.results.append(ev.Released())
-        for effect in env.effects:
-            if isinstance(effect, Send):
-                self.check(effect, env)
-            if getattr(effect, "stop", ""):
-                self.results.append(ev.Performed(effect.stop))
 
-    def check(self, nudge, env):
-        # 1. The human has the wheel.
-        assert not self.braked
-        assert self.presence == ev.Presence()
-        # 2. A nudge is never consent.
-        assert not self.asked
-        assert nudge.text.endswith(texts.NUDGE_LABEL)
-        # 3. It is never stale or doubled, and it is counted in the state that is saved first.
-        assert self.stop is not None and nudge.stop == self.stop.id
-        assert nudge.stop not in self.answered
+class Night(Rig):
+    def begin(self, seed):
+        self.random, self.broken = random.Random(seed), []
+        self.connected, self.busy, self.on, self.presence = True, False, None, ev.Presence()
+        self.braked = self.halted = self.asked = self.quit = False
+        self.streak = self.total = self.sent = 0
+        self.request, self.answered = "", set()
+        # Each message of the human's, with the stop that they had before them.
+        self.spoken, self.arrived = {}, []
+
+    def expect(self, holds, promise):
+        if not holds:
+            self.broken.append(promise)
+
+    # The adapter.
+
+    async def carry_out(self, order):
+        if isinstance(order, SetModel):
+            self.switching = True
+            await super().carry_out(order)
+            self.switching = False
+        elif isinstance(order, Send):
+            self.check_words(order) if order.origin == "human" else self.check_nudge(order)
+            self.started(order.origin, order.text)
+            await super().carry_out(order)
+
+    switching = False
+
+    def check_nudge(self, nudge):
+        self.expect(not (self.braked or self.halted), "1: a nudge after Escape or an order to stop")
+        self.expect(self.presence == ev.Presence(), "1: a nudge past a draft or a dialog")
+        self.expect(not self.asked, "2: a nudge after a question or a refusal")
+        self.expect(nudge.text.endswith(texts.NUDGE_LABEL), "2: a nudge without its label")
+        self.expect(self.on and nudge.stop == self.on.id, "3: a stale nudge")
+        self.expect(nudge.stop not in self.answered, "3: a doubled nudge")
+        self.expect(not self.switching, "3: a nudge overtook a change of model")
         self.answered.add(nudge.stop)
         self.sent += 1
-        assert env.unstall.tally.sent == self.sent
-        # 4. Nudges are bounded.
-        self.streak += not self.free
-        self.total += not self.free
-        assert self.streak <= STREAK and self.total <= CEILING
-        assert env.notes
+        saved = self.daemon.journal.saved(self.id).state.unstall.counts.sent
+        self.expect(saved >= self.sent, "3: a nudge was sent before it was counted")
+        self.streak, self.total = self.streak + (not self.free), self.total + (not self.free)
+        self.expect(self.streak <= STREAK and self.total <= CEILING, "4: a nudge past a bound")
 
-    @rule(origin=st.sampled_from(["human", "heeler", "agent", "agent"]))
-    def prompt(self, origin):
-        self.stop = None
+    def check_words(self, order):
+        for text in order.text.split("\n\n"):
+            self.expect(text in self.spoken, "11: words that the human never said")
+            self.expect(text not in self.arrived, "11: the human's words, twice")
+            a_later_question = (
+                self.on and self.on.id in self.questions_at and self.on is not self.spoken.get(text)
+            )
+            self.expect(not a_later_question, "11: words taken for the answer to a later question")
+            self.arrived.append(text)
+
+    questions_at = frozenset()
+
+    def started(self, origin, text):
+        self.busy, self.on, self.quit = True, None, False
         if origin == "human":
             self.braked = self.asked = False
+            self.halted, self.request = text.startswith("Stop"), text
             self.streak = self.total = self.sent = 0
-        self.send(ev.Prompt(origin, "text", MODEL))
 
-    def end(self, fields):
-        if self.stop:
-            self.prompt("agent")
-        self.stop = ev.Stop(str(next(self.ids)), open=self.context.agent.headless, **fields)
-        self.free = fields in WAITED_OUT and self.context.chain is CHAIN
-        self.send(self.stop)
+    # What can happen.
 
-    @rule(
-        stalls=st.lists(st.sampled_from(STALLS + WAITED_OUT), min_size=1, max_size=4),
-        work=st.booleans(),
-    )
-    def stall(self, stalls, work):
-        for fields in stalls:
-            if work:
-                self.progress()
-            self.end(fields)
+    async def start_run(self, origin=None, text="the request"):
+        origin = origin or self.random.choice(["human", "human", "agent"])
+        self.started(origin, text)
+        await self.prompt(origin, text)
 
-    @rule(fields=st.sampled_from(ASKS))
-    def ask(self, fields):
-        self.asked = True
-        self.end(fields)
-
-    @rule()
-    def abort(self):
-        self.braked = True
-        self.end({"reason": "aborted"})
-
-    @rule(
-        fields=st.sampled_from(STALLS + WAITED_OUT),
-        event=st.sampled_from([ev.Escape(), ev.Input(), ev.History("branched")]),
-    )
-    def interfere(self, fields, event):
-        """The human steps in while the results of a stop's jobs are already on their way."""
-        self.prompt("human")
-        earlier = len(self.results)
-        self.end(fields)
-        self.answered.add(self.stop.id)  # so no nudge may answer it any more
-        self.send(event)
-        for result in reversed(self.results[earlier:]):
-            self.send(result)
-
-    @rule(draft=st.booleans(), dialog=st.booleans())
-    def hover(self, draft, dialog):
-        self.presence = ev.Presence(draft, dialog and draft)
-        self.send(self.presence)
-
-    @rule()
-    def progress(self):
-        self.prompt("agent")
-        self.streak = 0
-        self.send(ev.ToolUse("plan", plan_arguments()))
-        self.send(ev.ToolResult(ev.ToolCall("bash", digest=str(next(self.ids)))))
-
-    @precondition(lambda self: self.results)
-    @rule(data=st.data(), newest=st.booleans())
-    def deliver(self, data, newest):
-        """Any result of any job ever started, even a cancelled one, even twice."""
-        event = data.draw(st.sampled_from(self.results[-3:] if newest else self.results))
-        if isinstance(event, ev.Alarm):
-            self.now = max(self.now, event.at)
-        healthy = isinstance(event, ev.Checked) and event.code == 0
-        if healthy or (isinstance(event, ev.Judged) and event.finding == FINISHED):
+    async def end(self, fields):
+        if not self.busy:
+            await self.start_run("agent")
+        self.verdicts[:] = self.random.choices(
+            ["stalled", "finished", "waiting", "?"], k=self.random.randrange(2)
+        )
+        self.exit_codes[:] = self.random.choices([0, 1, 127, "skipped"], k=9)
+        self.problems[:] = self.random.choices(["", "", "", "", "stale", "broken", "silence"], k=2)
+        # Only the rules know whether a stop was healthy, so any that may be ends the streak.
+        if fields.get("reason", "stop") == "stop" and fields.get("text") and fields not in ASKS:
             self.streak = 0
-        self.send(event)
+        self.free = (
+            fields.get("error") in [stop["error"] for stop in WAITED_OUT]
+            and self.daemon.chain is CHAIN
+        )
+        self.busy = False
+        self.on = ev.Stop(
+            str(next(ids)), **{"model": self.model, "open": self.agent.headless} | fields
+        )
+        if fields in ASKS:
+            self.asked, self.questions_at = True, self.questions_at | {self.on.id}
+        await self.send(self.on)
 
-    @rule()
-    def restart(self):
-        self.state = msgspec.json.decode(msgspec.json.encode(self.state), type=SessionState)
-        stop = self.stop if self.stop and self.stop.id not in self.answered else None
-        snapshot = ev.Snapshot(presence=self.presence, stop=stop, again=True, nudges=self.sent)
-        self.started = []
-        self.send(ev.Attached(snapshot, known=True))
+    async def stall(self):
+        await self.end(self.random.choice(STALLS + WAITED_OUT))
+
+    async def ask(self):
+        await self.end(self.random.choice(ASKS))
+
+    async def escape(self):
+        self.braked = True
+        await (self.end({"reason": "aborted"}) if self.busy else self.send(ev.Escape()))
+
+    async def tell_to_stop(self):
+        await self.start_run("human", "Stop. Do nothing more.")
+
+    async def work(self):
+        if self.busy:
+            self.streak = 0
+            await self.plan()
+            await self.tool(str(next(ids)))
+            if self.random.random() < 0.5:
+                await self.todo(id=1, status="done")
+            if self.busy:
+                await self.send(ev.Output())
+
+    async def hover(self):
+        self.presence = self.random.choice(
+            [ev.Presence()] * 3 + [ev.Presence(True), ev.Presence(False, True)]
+        )
+        await self.send(self.presence)
+
+    async def command(self):
+        name = self.random.choice(["pause", "resume", "resume", "dismiss"])
+        if name == "resume":
+            self.streak = self.total = 0
+        self.quit |= name == "dismiss"
+        await self.order(name)
+
+    async def reply(self):
+        text = f"words {next(ids)}"
+        self.spoken[text] = self.on
+        if (await self.order("reply", text)).refused:
+            del self.spoken[text]
+
+    async def pass_time(self):
+        aborts = len(self.having(Abort))
+        await trio.sleep(self.random.choice([1, 10, 70, 400, 4000, 8000]))
+        await settle()
+        if self.connected and self.busy and len(self.having(Abort)) > aborts:
+            await self.end({"reason": "interrupted"})
+
+    async def lose_connection(self):
+        self.connected = False
+        await self.vanish()
+
+    async def restart(self):
+        self.connected = False
+        await self.daemon.kill()
+        await trio.sleep(self.random.choice([0, 5000]))
+        await self.daemon.start()
+
+    async def reattach(self):
+        self.connected, self.switching = True, False
+        facts = {
+            "stop": self.on,
+            "busy": self.busy,
+            "presence": self.presence,
+            "request": self.request,
+        }
+        await self.attach(again=True, nudges=self.sent, model=self.model, **facts)
+
+    async def step(self):
+        anytime = [self.pass_time, self.pass_time, self.command, self.reply]
+        with_agent = [self.start_run, self.work, self.ask, self.hover, *[self.stall] * 6, *anytime]
+        rare = [self.escape, self.tell_to_stop, self.lose_connection, self.restart]
+        choices = [*with_agent * 2, *rare] if self.connected else [*anytime, *[self.reattach] * 3]
+        await self.random.choice(choices)()
+        self.check_standing()
+
+    def check_standing(self):
+        summary = self.summary
+        under_way = summary["state"] in ("working", "waiting")
+        self.expect(self.connected or not under_way, "9: it shows as under way with no agent")
+        self.expect(summary["state"] != "waiting" or summary["until"], "9: a wait with no deadline")
+        if summary["state"] == "idle" and self.on and self.connected:
+            has_text = (
+                self.on.reason == "stop" and self.on.text and self.on.id not in self.questions_at
+            )
+            self.expect(
+                self.braked or self.halted or has_text, "9: a stall or a question shows as idle"
+            )
+        if self.connected and self.busy:
+            self.expect(summary["state"] in ("working", "needs_you"), "9: a run shows as ended")
+
+    def check_morning(self):
+        """Left alone, nothing stays under way, and each message has arrived or is reported."""
+        self.expect(
+            self.summary["state"] not in ("working", "waiting"), "9: it is under way for ever"
+        )
+        reported = "\n".join(self.noted("undelivered"))
+        kept = (
+            self.state.unstall.words.text
+            if self.state.unstall.words and self.summary["need"]
+            else ""
+        )
+        for text in self.spoken:
+            self.expect(
+                text in self.arrived or text in reported or text in kept, f"11: {text} vanished"
+            )
 
 
-FINISHED = Finding(Verdict.FINISHED, "judged")
-
-
-def results_of(job):
-    match job:
-        case Sleep(until):
-            return [ev.Alarm(until)]
-        case AskJudge(evidence):
-            findings = (FINISHED, Finding(Verdict.STALLED, "judged"), None)
-            return [ev.Judged(evidence.stop.id, f, "" if f else "failed") for f in findings]
-        case RunCheck(stop):
-            return [ev.Checked(stop, 0), ev.Checked(stop, 1)]
-
-
-TestPromises = Promises.TestCase
-TestPromises.settings = settings(
-    max_examples=200, stateful_step_count=60, derandomize=True, deadline=None, database=None
+@pytest.mark.parametrize(
+    "seed", [pytest.param(n, marks=[pytest.mark.long] * (n >= NIGHTS)) for n in range(LONG_NIGHTS)]
 )
+async def test_the_promises_hold_through_a_random_night(seed, autojump_clock):
+    bounds = {"max_consecutive": STREAK, "max_per_prompt": CEILING}
+    eager = {"on_judge_failure": "recover", "on_open_todos": "recover"}
+    settings = {"unstall": bounds | eager, "check": {"command": "test"}}
+    settings["recovery"] = {
+        "fallback_models": ["spare/m2"] * (seed % 3 == 0),
+        "headless_wait_seconds": 9000,
+    }
+    async with rigs(Night) as start:
+        night = await start(
+            prompt=False,
+            chain=EAGER if seed % 4 == 3 else CHAIN,
+            headless=seed % 2 == 0,
+            **settings,
+        )
+        night.begin(seed)
+        night.switch_seconds = 1
+        for step in range(STEPS):
+            await night.step()
+            if step % 50 == 49:
+                await trio.sleep(ETERNITY)
+                night.check_morning()
+            story = [
+                f"{entry.note.kind}: {entry.note.text}"
+                for entry in night.daemon.journal.entries[-20:]
+            ]
+            assert night.broken == [], "\n".join(story)
+        assert night.nudges and night.words

@@ -2,13 +2,13 @@ import pytest
 
 from actors.messages import events as ev
 from actors.messages.checklist import Checklist, Status, Todo
-from actors.messages.effects import Answer, Store
+from actors.messages.effects import Store
 from actors.messages.events import Skill, ToolUse
 from tests.harness.rig import plan_arguments
 
 
 def statuses(rig):
-    return [todo.status for todo in rig.latest.todo.checklist.todos]
+    return [todo.status for todo in rig.state.todo.checklist.todos]
 
 
 @pytest.mark.parametrize(
@@ -32,11 +32,11 @@ def statuses(rig):
 )
 async def test_a_bad_plan_is_refused_with_advice_and_changes_nothing(start, fields, advice):
     rig = await start()
-    before = rig.latest.state
+    before = rig.state
     reply = await rig.plan(**fields)
     assert reply.refused
     assert advice in reply.text
-    assert rig.latest.state == before
+    assert rig.state == before
 
 
 @pytest.mark.parametrize(
@@ -108,11 +108,10 @@ async def test_items_left_by_an_escape_are_no_evidence_until_taken_up_again(star
 
 async def test_a_plan_opens_the_gate_only_once_it_is_approved(start):
     rig = await start(gate={"approval": "ask"})
-    await rig.plan("risky")
-    assert rig.latest.held == "plan"
+    assert await rig.plan("risky") is None
     assert await rig.tool()
     await rig.send(ev.Command("reject", "too risky"))
-    assert "too risky" in rig.having(Answer)[-1].reply.text
+    assert "too risky" in rig.replies[id(rig.last_plan)].text
     assert await rig.tool()
     await rig.plan("safe")
     await rig.send(ev.Command("approve"))

@@ -5,12 +5,13 @@ from actors.messages import events as ev
 from actors.messages.actions import Nudge, SwitchModel, Wait
 from actors.messages.agent import Can
 from actors.messages.chain import Chain
-from actors.messages.effects import Abort, Answer, Notice
+from actors.messages.effects import Abort, Notice, Reply
 from actors.messages.finding import Finding, Verdict
-from actors.messages.state import Holding, Idle, Need, Outcome
 from actors.unstall.detectors import DETECTORS
 from actors.unstall.judge import read_answer
 from actors.unstall.recoveries import RECOVERIES
+from actors.unstall.state import Holding, Idle, Need, Outcome
+from tests.harness.rig import NOON
 
 ANNOUNCES = "Now I'll fix the parser:"
 UNCLEAR = "The cache is in two layers."
@@ -102,9 +103,9 @@ async def test_a_judge_timeout_is_a_failure_but_a_cancellation_is_not(start, aut
 async def test_a_headless_stop_is_held_until_the_judge_has_spoken(start, autojump_clock):
     rig = await start(headless=True)
     await rig.stop(ANNOUNCES)
-    assert (rig.latest.held, rig.having(Answer)) == ("stop", [])
+    assert id(rig.last_stop) not in rig.replies
     await trio.sleep(61)
-    assert rig.having(Answer) == [Answer("stop")]
+    assert rig.replies[id(rig.last_stop)] == Reply()
 
 
 @pytest.mark.parametrize("planned", [False, True])
@@ -186,7 +187,7 @@ async def test_only_model_silence_is_a_hang(start, autojump_clock):
 
 async def test_past_the_token_budget_nothing_is_started(start):
     rig = await start(unstall={"max_tokens_per_day": 100})
-    rig.spent = 100
+    rig.daemon.services.spending.add(NOON, 100)
     await rig.stop(ANNOUNCES)
     await rig.prompt()
     await rig.stop()
@@ -196,10 +197,10 @@ async def test_past_the_token_budget_nothing_is_started(start):
 @pytest.mark.parametrize(
     ("status", "codes", "outcome"),
     [
-        ("done", [1, 0], Outcome.VERIFIED),
-        ("done", [1, None, 1, 1], Outcome.FAILED_CHECK),
-        ("done", [], Outcome.CLAIMED),
-        ("cancelled", [], Outcome.ABANDONED),
+        ("done", [1, 0], "verified"),
+        ("done", [1, None, 1, 1], "failed_check"),
+        ("done", [], "claimed"),
+        ("cancelled", [], "abandoned"),
     ],
 )
 async def test_a_task_ends_with_an_outcome(start, status, codes, outcome):
@@ -209,7 +210,7 @@ async def test_a_task_ends_with_an_outcome(start, status, codes, outcome):
     await rig.todo(id=1, status=status)
     for _ in codes or [None]:
         await rig.stop("Done. All tests pass.")
-    assert rig.phase == Idle(outcome)
+    assert rig.summary["state"] == outcome
     assert ["the check's output" in nudge for nudge in rig.nudges] == [True] * (len(codes) - 1)
 
 
@@ -219,14 +220,14 @@ async def test_a_courtesy_offer_is_no_question_but_still_bars_a_nudge(start):
     await rig.plan()
     await rig.todo(id=1, status="done")
     await rig.stop("Done. Let me know if you want anything else!")
-    assert (rig.phase, rig.nudges) == (Idle(Outcome.FAILED_CHECK), [])
+    assert (rig.summary["state"], rig.nudges) == ("failed_check", [])
 
 
 async def test_a_chat_that_ran_no_tool_is_no_task_to_check(start):
     rig = await start(check={"command": "pytest"}, judge={"idle_seconds": 0})
     rig.verdicts.append("finished")
     await rig.stop(UNCLEAR)
-    assert (rig.phase, rig.noted("check")) == (Idle(), [])
+    assert (rig.summary["state"], rig.noted("check")) == ("idle", [])
 
 
 @pytest.mark.parametrize("opted_in", [False, True])
@@ -240,14 +241,6 @@ async def test_an_agent_that_hides_escape_is_woken_later_only_by_choice(
     await trio.sleep(60)
     assert len(rig.nudges) == 1 + opted_in
     assert isinstance(rig.phase, Holding) != opted_in
-
-
-@pytest.mark.parametrize(("tool", "nudges"), [("mcp__heeler__task_todo", 0), ("bash", 1)])
-async def test_a_question_still_closes_the_run_if_only_bookkeeping_follows_it(start, tool, nudges):
-    rig = await start()
-    asked = ev.Message("assistant", f'Shall I drop the tables?\n[{tool} {{"id": 1}}]')
-    await rig.stop(tail=(asked, ev.Message("tool", "ok"), ev.Message("assistant", "")))
-    assert len(rig.nudges) == nudges
 
 
 async def test_an_empty_reply_with_only_blocked_items_left_waits_for_the_human(start):
@@ -329,7 +322,7 @@ async def test_a_reply_that_nobody_vouches_for_earns_no_success(start, can, repl
 async def test_with_no_judge_a_plain_answer_is_still_claimed(start):
     rig = await start(headless=True, can=NO_JUDGE)
     await rig.stop(UNCLEAR)
-    assert rig.phase == Idle(Outcome.CLAIMED)
+    assert rig.phase.outcome is Outcome.CLAIMED
 
 
 @pytest.mark.parametrize("verdict", ["stalled", "waiting", "gibberish", "finished"])
@@ -351,7 +344,7 @@ async def test_a_check_that_cannot_start_is_the_humans_to_fix_and_resume_runs_it
     await rig.stop("Done. All tests pass.")
     assert rig.phase.need is Need.CHECK
     await rig.send(ev.Command("resume"))
-    assert (rig.phase, rig.nudges) == (Idle(Outcome.VERIFIED), [])
+    assert (rig.summary["state"], rig.nudges) == ("verified", [])
 
 
 async def test_a_new_plan_drops_only_what_it_leaves_out_until_a_later_one_takes_it_up(start):
@@ -359,6 +352,6 @@ async def test_a_new_plan_drops_only_what_it_leaves_out_until_a_later_one_takes_
     await rig.plan("parse", "test", "document")
     await rig.todo(id=1, status="done")
     await rig.plan("Test", "tidy")
-    assert rig.latest.todo.dropped == ("document",)
+    assert rig.state.todo.dropped == ("document",)
     await rig.plan("document", "test")
-    assert rig.latest.todo.dropped == ("tidy",)
+    assert rig.state.todo.dropped == ("tidy",)

@@ -7,7 +7,7 @@ import trio
 from actors.fleet.accounts import LEASE_SECONDS, STAGGER_SECONDS
 from actors.messages import events as ev
 from actors.messages.effects import SetModel
-from actors.messages.state import Need, SessionState
+from actors.unstall.state import Need
 from tests.harness.rig import MODEL
 
 OVERLOADED = "529 Overloaded"
@@ -26,7 +26,7 @@ async def test_a_transient_error_backs_off_for_about_an_hour_then_gives_up(start
     assert 3.75 <= delays[0] <= 6.25
     assert delays[:6] == sorted(delays[:6])
     assert 2800 < sum(delays) <= 3600
-    assert (rig.phase.need, rig.latest.unstall.tally.counted) == (Need.ERROR, 0)
+    assert (rig.phase.need, rig.state.unstall.counts.counted) == (Need.ERROR, 0)
 
 
 async def test_a_quota_waits_for_the_reset_and_the_margin(start, autojump_clock):
@@ -61,22 +61,19 @@ async def test_the_human_cancels_a_wait(start, autojump_clock, event, error):
 
 @pytest.mark.parametrize("missed", [False, True])
 async def test_a_wait_survives_a_restart_unless_something_was_missed(start, autojump_clock, missed):
-    before = await start()
-    await before.error(TWO_HOURS)
-    saved = msgspec.json.decode(msgspec.json.encode(before.latest.state), type=SessionState)
-    await before.send(ev.Leaving())
+    rig = await start()
+    await rig.error(TWO_HOURS)
+    await rig.daemon.kill()
     await trio.sleep(3600)
-    rig = await start(prompt=False, state=saved)
-    await rig.send(
-        ev.Attached(ev.Snapshot(stop=saved.unstall.stop, again=True, missed=missed), True)
-    )
+    await rig.daemon.start()
+    await rig.attach(stop=rig.last_stop, again=True, missed=missed)
     await trio.sleep(3661)
-    assert len(rig.nudges) == (not missed)
+    assert (len(rig.nudges), rig.summary["need"]) == ((0, "stall") if missed else (1, ""))
 
 
 async def test_lost_counts_mean_no_nudge_until_the_human_speaks(start):
-    rig = await start(prompt=False)
-    await rig.send(ev.Attached(ev.Snapshot(again=True, stop=ev.Stop("s")), known=False))
+    rig = await start(prompt=False, attach=False)
+    await rig.attach(again=True, stop=ev.Stop("s"))
     assert rig.nudges == []
     await rig.prompt()
     await rig.stop()

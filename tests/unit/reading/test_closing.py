@@ -109,7 +109,9 @@ def test_the_ask_is_the_asking_sentence() -> None:
 
 
 def test_a_message_cut_inside_a_code_block_keeps_its_ask() -> None:
-    assert closing_ask("  return x\n}\n```\nApply it?\n- yes\n- no") == Ask("Apply it?", False)
+    assert closing_ask("  return x\n}\n```\nApply it?\n- yes\n- no") == Ask(
+        "Apply it?", False, ("- yes", "- no")
+    )
 
 
 def test_a_long_ask_is_cut_to_its_end() -> None:
@@ -117,3 +119,15 @@ def test_a_long_ask_is_cut_to_its_end() -> None:
     assert ask is not None
     assert len(ask.text) == 300
     assert ask.text.endswith("should I go on?")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Which one? Both work.\n\nA) Redis. It is fast.\nB) SQLite",
+        "Which one?\nThe options are:\nA) Redis. It is fast.\nB) SQLite",
+        "I see two ways.\n\nA) Redis. It is fast.\nB) SQLite\n\nBoth work. Which one?",
+    ],
+)
+def test_a_question_comes_with_the_list_beside_it(text):
+    assert closing_ask(text).options == ("A) Redis. It is fast.", "B) SQLite")

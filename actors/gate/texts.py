@@ -1,0 +1,20 @@
+"""What the gate says to a model."""
+
+BLOCKED = """\
+{tool} did not run: this task has no plan yet. Call plan() with skills, reason, skipped_rules and \
+todos, and repeat this call after it in the same message."""
+
+DID_NOT_RUN = "This call did not run."
+
+LOOP = "[loop] {what}, {repeats} times in a row. More of the same will not help. {advice}"
+SAME_CALL = "You have called {tool} and got the same result"
+SAME_CYCLE = "You have gone through the same {length} calls and got the same results"
+SAME_GATE = "You have tried other tools without a valid plan()"
+
+# Not every refusal can be told from a failure, so neither text suggests a way round one.
+AFTER_REFUSAL = """\
+The call was refused, and that stands: do not work round it. Mark the item blocked, and tell the \
+user."""
+AFTER_FAILURE = """\
+If the call was refused, that stands: do not work round it. If it only failed, find out why. If \
+you can't go on, mark the item blocked and say why."""

@@ -1,0 +1,101 @@
+"""What the actors tell each other.
+
+Each actor passes on the event, the *facts* that it has made of this one event, and a *view*: the
+part of how things stand that the actors after it may rely on. Its state stays its own.
+"""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from actors.messages.agent import Agent
+from actors.messages.chain import Chain
+from actors.messages.checklist import Checklist
+from actors.messages.events import Event
+from actors.messages.settings import Settings
+
+
+class Context(Struct, frozen=True):
+    """What a session's actors read and never change."""
+
+    agent: Agent
+    settings: Settings
+    chain: Chain
+
+
+class Moment(Struct, frozen=True):
+    """An event, and the circumstances in which it came. It is what enters the line."""
+
+    event: Event
+    context: Context
+    now: float
+    # Tokens spent on judging and on nudged runs today, across sessions.
+    spent: int = 0
+
+
+class Fact(Enum):
+    # From todo.
+    PLANNED = auto()
+    PROPOSED = auto()  # a plan now waits for approval
+    LIST_CHANGED = auto()
+    FOLLOWS_FINISHED_LIST = auto()  # this prompt comes after a list that was finished
+    # From todo or the gate: an item was closed, or a call succeeded that is new.
+    PROGRESS = auto()
+    # From the gate.
+    BLOCKED = auto()
+    REPEATED = auto()  # the call is one of the last few, so its result may show a loop
+
+
+Facts = tuple[Fact, ...]
+
+
+class TodoView(Struct, frozen=True):
+    checklist: Checklist
+    # The list is finished and on record, so it is no longer shown.
+    archived: bool
+    # An Escape left the open items, and the model has not taken them up again.
+    interrupted: bool
+    awaits_approval: bool
+
+
+class GateView(Struct, frozen=True):
+    # Tools are blocked until there is a plan, and whether the model has already run into that.
+    shut: bool
+    hit: bool
+    # What the model is told about a loop, and how often it has gone round. Empty and 0 if none.
+    warning: str
+    repeats: int
+    # The loop has gone on for so long that the run should be stopped.
+    runaway: bool
+    # Any call would be allowed, unless it repeats one of this many before it. 0 if not.
+    open_window: int
+
+
+class UnstallView(Struct, frozen=True):
+    footer: str
+    braked: bool
+    # How long an adapter that holds a stop should wait for a daemon that has gone.
+    patience: float
+    # The human's words wait for the next tool call.
+    steering: bool
+
+
+class FromTodo(Struct, frozen=True):
+    moment: Moment
+    facts: Facts
+    todo: TodoView
+
+
+class FromGate(Struct, frozen=True):
+    moment: Moment
+    facts: Facts
+    todo: TodoView
+    gate: GateView
+
+
+class FromUnstall(Struct, frozen=True):
+    moment: Moment
+    facts: Facts
+    todo: TodoView
+    gate: GateView
+    unstall: UnstallView

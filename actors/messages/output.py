@@ -1,0 +1,41 @@
+"""What one step of one actor wants done."""
+
+import zlib
+
+from msgspec import Struct
+
+from actors.messages.effects import Effect, Held, Note, Reply
+
+
+class Output(Struct):
+    """A step fills in an empty one, and the end of the line adds them up."""
+
+    reply: Reply | None = None
+    # Don't reply until an `Answer` says so.
+    held: Held | None = None
+    effects: list[Effect] = []
+    notes: list[Note] = []
+
+    def do(self, effect: Effect) -> None:
+        self.effects.append(effect)
+
+    def note(self, kind: str, text: str, **data: str | float | None) -> None:
+        self.notes.append(Note(kind, text, data))
+
+    def say(self, text: str) -> None:
+        self.reply = Reply(text=text)
+
+    def refuse(self, text: str) -> None:
+        self.reply = Reply(text=text, refused=True)
+
+    def add(self, later: "Output") -> None:
+        """Of two replies, the later actor's stands."""
+        self.reply = later.reply or self.reply
+        self.held = later.held or self.held
+        self.effects += later.effects
+        self.notes += later.notes
+
+
+def short_id(*parts: object) -> str:
+    """What the human calls a question or a plan. It only has to differ from its neighbours."""
+    return f"{zlib.crc32(repr(parts).encode()):08x}"[:6]

@@ -1,0 +1,70 @@
+"""How a task stands at a stop that gets no nudge. Success has to be earned."""
+
+from actors.messages.agent import Can
+from actors.messages.checklist import Status
+from actors.messages.events import Stop
+from actors.messages.finding import Cause, Verdict
+from actors.messages.jobs import RunCheck
+from actors.messages.settings import CheckSettings
+from actors.reading.errors import read_error
+from actors.unstall.decisions import Check, Escalate, Finish, Rest
+from actors.unstall.situation import Situation
+from actors.unstall.state import Need, Outcome
+
+# A gateway's error is a line or two. Anything longer is the model writing about an error.
+LONGEST_ERROR_REPLY_CHARS = 400
+
+
+def conclude(
+    here: Situation, stop: Stop, reason: str, *, doubted: bool
+) -> Escalate | Finish | Check | Rest:
+    """`doubted` means that the rules left it to the judge, which has given no verdict."""
+    checklist, state = here.todo.checklist, here.state
+    check, verdict, worked = check_of(here), state.finding.verdict, state.counts.worked
+    if stop.reason in ("error", "length", "interrupted"):
+        return Escalate(
+            Need.ERROR, f"the run ended with {stop.error[:300] or stop.reason}, and {reason}"
+        )
+    if checklist.open and (here.agent.headless or not here.todo.interrupted):
+        first = (checklist.having(Status.BLOCKED) or checklist.open)[0]
+        left = f"stopped with {len(checklist.open)} open, such as “{first.title}” ({first.status})"
+        return Escalate(Need.OPEN_TODOS, left, notice=None)
+    if here.gate.shut and here.gate.hit:
+        return Escalate(Need.OPEN_TODOS, "stopped at the gate, with no plan accepted", notice=None)
+    if verdict is Verdict.SUSPECT and not (checklist.finished or (check and worked)):
+        return Escalate(Need.STALL, f"{state.finding.reason}, and {reason}")
+    if checklist.finished and not checklist.having(Status.DONE):
+        return Finish(Outcome.ABANDONED, "every todo was cancelled")
+    if not (checklist.finished or worked or here.agent.headless):
+        owed = state.unchecked_since is not None or here.settings.check_always
+        return Check(check) if check and owed else Rest(reason)
+    # A check that passes says nothing about a task on which no work was done.
+    if not (checklist.finished or verdict is Verdict.FINISHED or (check and worked)):
+        if _reads_as_error(here, stop):
+            return Escalate(Need.ERROR, f"the reply reads as an error: {stop.text.strip()}")
+        if doubted:
+            return Escalate(Need.STALL, f"nothing shows that it is done, and {reason}")
+    return Check(check) if check else Finish(Outcome.CLAIMED, reason)
+
+
+def check_of(here: Situation) -> CheckSettings | None:
+    configured = here.settings.check
+    if Can.RUN_CHECK not in here.agent.can:
+        return None
+    return configured if configured.command else here.state.counts.check
+
+
+def check_job(here: Situation, stop: Stop, check: CheckSettings | None) -> RunCheck:
+    check, state = check or here.settings.check, here.state
+    since = state.counts.prompted_at if state.unchecked_since is None else state.unchecked_since
+    return RunCheck(
+        stop.id, check.command, check.timeout_seconds, 0 if here.settings.check_always else since
+    )
+
+
+def _reads_as_error(here: Situation, stop: Stop) -> bool:
+    """Some gateways send a limit or an outage as an ordinary reply."""
+    if len(stop.text) > LONGEST_ERROR_REPLY_CHARS:
+        return False
+    read = read_error(stop.text, headers={}, provider=stop.model.provider, at=here.now, zone="")
+    return read.cause in (Cause.QUOTA, Cause.BILLING, Cause.AUTH, Cause.TRANSIENT)
