@@ -4,11 +4,11 @@ import re
 
 from msgspec import Struct
 
+from actors.messages import sizes
 from actors.messages.events import Skill, ToolUse
 from actors.todo import texts
 from actors.todo.arguments import Refusal
 
-MAX_SKILL_BYTES = 256 * 1024
 FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
@@ -47,8 +47,8 @@ def _choose(names: list[str], catalog: tuple[Skill, ...]) -> list[Skill]:
 
 def _render(skill: Skill) -> str:
     problem = skill.error
-    if skill.text is not None and len(skill.text.encode()) > MAX_SKILL_BYTES:
-        problem = f"it is over {MAX_SKILL_BYTES // 1024} KiB"
+    if skill.text is not None and len(skill.text.encode()) > sizes.SKILL_BYTES:
+        problem = f"it is over {sizes.SKILL_BYTES // 1024} KiB"
     if problem or skill.text is None:
         raise Refusal(f"The skill {skill.name} can't be loaded: {problem}. Call again without it.")
     body = FRONT_MATTER.sub("", skill.text.removeprefix("\ufeff").replace("\r\n", "\n"), count=1)

@@ -41,6 +41,8 @@ class Attachment:
 
     def __init__(self, owner: Owner, socket: Path | None) -> None:
         self.link: Link | None = None
+        self.welcome: Welcome | None = None
+        self._attached = threading.Event()
         self._owner, self._socket = owner, socket
         self._closed = threading.Event()
         self._refused = False
@@ -66,6 +68,10 @@ class Attachment:
         if reason:
             self._lost(reason)
 
+    def comes_back(self, seconds: float) -> bool:
+        """Waits for a daemon that has gone. One that has refused the session is not waited for."""
+        return not self._refused and self._attached.wait(seconds) and not self._closed.is_set()
+
     def retry_if_refused(self) -> None:
         if self._refused:
             self._refused = False
@@ -74,6 +80,7 @@ class Attachment:
 
     def close(self) -> None:
         self._closed.set()
+        self._attached.set()
         if link := self.link:
             link.close("closed")
 
@@ -105,8 +112,9 @@ class Attachment:
             link.close(str(error))
             return link.reason
         if welcome and not self._closed.is_set() and self._owner.confirm():
-            self.link = link
+            self.link, self.welcome = link, welcome
             if not link.closed:
+                self._attached.set()
                 return ""
             self.link = None
         link.close("the agent moved on while attaching")
@@ -133,6 +141,7 @@ class Attachment:
 
     def _link_closed(self, link: Link) -> None:
         if self.link is link:
+            self._attached.clear()
             self.link = None
             self._lost(link.reason)
 

@@ -1,17 +1,19 @@
 """One supervised conversation. No method raises or waits for long because of the daemon."""
 
+import contextlib
 import json
 import os
 import threading
 import time
 import uuid
+from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from actors.messages import events
+from actors.messages import events, sizes
 from actors.messages.agent import Agent, Can, Model
 from actors.messages.effects import Notice, Reply, Send, View
 from actors.messages.events import Message, Origin, Skill, Snapshot, ToolKind
@@ -30,10 +32,8 @@ DETACHED: dict[str, str] = json.loads((HOSTS / "detached.json").read_bytes())
 KINDS: dict[str, ToolKind] = {"plan": "plan", "task_todo": "todo"}
 METHODS = {event: method for method, event in messages.EVENTS.items()}
 STARTED = time.time()
-
-MAX_PROMPT_CHARS = 4000
-MAX_TEXT_CHARS = 16_000
-MAX_TAIL_MESSAGES, MAX_TAIL_CHARS = 40, 6000
+# More than any view's `open_window`.
+RECENT_CALLS = 16
 
 
 class Prompted(NamedTuple):
@@ -77,6 +77,10 @@ class Session:
         self._memory = Snapshot()
         self._approval = "next" if os.environ.get("HEELER_APPROVAL") == "ask" else "none"
         self._missed = self._reported = 0
+        self._patience = 0.0
+        self._recent: deque[str] = deque(maxlen=RECENT_CALLS)
+        # A refusal that no daemon has taken in goes with the stop instead.
+        self._unheard_refusal = False
         # Collects the prompt that answers an open stop; None while no stop is open.
         self._answers: list[Prompted] | None = None
         self._attachment = Attachment(_Owner(self), socket)
@@ -92,9 +96,11 @@ class Session:
         """Attach, starting a daemon if none is running."""
         self._attachment.open()
 
-    def close(self) -> None:
+    def close(self, signal: str = "") -> None:
+        """`signal` names what is ending the agent, such as "SIGHUP", unless it ends by choice."""
         if link := self._attachment.link:
-            link.call("leave", {}, messages.Empty)
+            with contextlib.suppress(RpcError):
+                link.call("leave", events.Leaving(signal), messages.Empty)
         self._attachment.close()
 
     @property
@@ -108,7 +114,7 @@ class Session:
 
     def prompt(self, text: str, origin: Origin = "human", **facts: Any) -> str:
         """Returns text to add to the history after the prompt. `facts` are `Prompt`'s fields."""
-        text = text[:MAX_PROMPT_CHARS]
+        text = text[: sizes.PROMPT_CHARS]
         self._remember(stop=None, busy=True)
         if origin == "human":
             self._attachment.retry_if_refused()
@@ -128,6 +134,12 @@ class Session:
     def blocks(self, tool: str, arguments: object, kind: ToolKind = "other") -> str:
         """Why the tool may not run, to give the model as its result; "" if it may."""
         call = texts.tool_call(tool, arguments, KINDS.get(tool, kind))
+        link, window = self._attachment.link, self._view.open_window if self._view else 0
+        free = link and window and call.digest not in list(self._recent)[-window:]
+        self._recent.append(call.digest)
+        if link and free:
+            link.notify("tool_call", call)
+            return ""
         if reply := self.report(call):
             return reply.block
         locked = self._approval == "now" and call.kind not in ("plan", "lookup")
@@ -141,10 +153,12 @@ class Session:
         *,
         ok: bool = True,
         kind: ToolKind = "other",
+        refused: bool = False,
     ) -> str:
-        """Returns text to add to the tool's result."""
+        """Returns text to add to the tool's result. `refused` is for one that was not permitted."""
         call = texts.tool_call(tool, arguments, KINDS.get(tool, kind))
-        reply = self.report(events.ToolResult(call, ok, texts.digest(result)))
+        reply = self.report(events.ToolResult(call, ok, texts.digest(result), refused))
+        self._unheard_refusal |= refused and not (reply and self._daemon_knows_facts)
         return reply.append if reply else ""
 
     def use(
@@ -188,20 +202,27 @@ class Session:
         stop = events.Stop(
             id=str(uuid.uuid4()),
             reason=reason,
-            text=text[-MAX_TEXT_CHARS:],
-            error=error[:MAX_PROMPT_CHARS],
+            text=text[-sizes.TEXT_CHARS :],
+            error=error[: sizes.PROMPT_CHARS],
             tail=tuple(
-                Message(m.role, m.text[-MAX_TAIL_CHARS:]) for m in tail[-MAX_TAIL_MESSAGES:]
+                Message(m.role, m.text[-sizes.TAIL_CHARS :]) for m in tail[-sizes.TAIL_MESSAGES :]
             ),
             model=self.model,
             at=time.time(),
             **facts,
         )
+        # A daemon of the first release knows one way to be told that nothing may be sent.
+        unknown = (stop.blind or stop.question or stop.planning) and not self._daemon_knows_facts
+        stop = replace(stop, refused=bool(stop.refused or self._unheard_refusal or unknown))
+        self._unheard_refusal, self._patience = False, 0
         answers: list[Prompted] = []
         with self._lock:
             self._remember(stop=stop, busy=False, braked=reason == "aborted" or self._memory.braked)
             self._answers = answers if open else None
-        self.report(replace(stop, open=open), held=open)
+        while self.report(replace(stop, open=open), held=open) is None and open:
+            # The daemon has gone while holding the stop. One that comes back takes it up again.
+            if answers or not (self._patience and self._attachment.comes_back(self._patience)):
+                break
         with self._lock:
             self._answers = None
         return answers[0] if answers else None
@@ -225,6 +246,10 @@ class Session:
             self._miss()
         return reply
 
+    @property
+    def _daemon_knows_facts(self) -> bool:
+        return self._attachment.welcome is None or self._attachment.welcome.knows_facts
+
     def _miss(self) -> None:
         with self._lock:
             self._missed += 1
@@ -237,7 +262,11 @@ class Session:
         with self._lock:
             memory, prompted = self._memory, Prompted(order.text, order.origin)
             current = memory.stop and memory.stop.id == order.stop and not memory.braked
-            if order.origin == "heeler" and not current:
+            # The human's words need no stop, but must not land on another than the one they saw.
+            elsewhere = order.stop and (
+                memory.busy or (memory.stop and memory.stop.id != order.stop)
+            )
+            if (not current) if order.origin == "heeler" else elsewhere:
                 return messages.Done("stale")
             if self._answers is not None:
                 self._answers.append(prompted)
@@ -261,6 +290,8 @@ class _Owner:
             session._reported = session._missed
             snapshot = replace(
                 session._memory,
+                stop=(stop := session._memory.stop)
+                and replace(stop, open=session._answers is not None),
                 model=session.model,
                 missed=session._missed > 0,
                 locked=session._approval == "now",
@@ -288,7 +319,7 @@ class _Owner:
         session = self._session
         match message:
             case View():
-                session._view = message
+                session._view, session._patience = message, message.patience
                 if session.attached or session._missed == session._reported:
                     session._approval = message.approval
                     session._remember(braked=message.braked)
@@ -299,5 +330,7 @@ class _Owner:
             case RunCheck():
                 return workspace.run_check(message, session.agent.cwd, cancelled)
             case messages.Complete(system, text) if session._complete:
-                return {"text": texts.repaired(session._complete(system, text)[-MAX_TEXT_CHARS:])}
+                return {
+                    "text": texts.repaired(session._complete(system, text)[-sizes.TEXT_CHARS :])
+                }
         return session._handle(message, cancelled)

@@ -6,13 +6,11 @@ from typing import Any
 
 import msgspec
 
+from actors.messages import sizes
 from actors.messages.events import ToolCall, ToolKind
 
-MAX_DEPTH = 12
-MAX_ARGUMENT_CHARS = 500_000
 
-
-def repaired(value: Any, depth: int = MAX_DEPTH + 4) -> Any:
+def repaired(value: Any, depth: int = sizes.ARGUMENT_DEPTH + 4) -> Any:
     """As JSON can carry it: no lone surrogate, and nothing nested too deeply."""
     match value:
         case str():
@@ -30,8 +28,8 @@ def repaired(value: Any, depth: int = MAX_DEPTH + 4) -> Any:
 
 
 def bounded(arguments: object) -> object:
-    arguments = repaired(arguments, MAX_DEPTH)
-    return arguments if len(json.dumps(arguments)) <= MAX_ARGUMENT_CHARS else None
+    arguments = repaired(arguments, sizes.ARGUMENT_DEPTH)
+    return arguments if len(json.dumps(arguments)) <= sizes.ARGUMENT_CHARS else None
 
 
 def digest(text: str) -> str:
@@ -39,5 +37,7 @@ def digest(text: str) -> str:
 
 
 def tool_call(name: str, arguments: object, kind: ToolKind) -> ToolCall:
-    text = json.dumps(repaired(arguments), ensure_ascii=False)
-    return ToolCall(name[:200], kind, digest(name + text), text[:500])
+    text = json.dumps(repaired(arguments), ensure_ascii=False, separators=(",", ":"))
+    return ToolCall(
+        name[: sizes.NAME_CHARS], kind, digest(name + text), text[: sizes.SUMMARY_CHARS]
+    )

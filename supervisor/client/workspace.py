@@ -12,25 +12,24 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from actors.messages import sizes
 from actors.messages.agent import Agent
 from actors.messages.events import Skill
 from actors.messages.jobs import RunCheck
-from actors.todo.skills import MAX_SKILL_BYTES
+from supervisor.client.changes import changed_since
 from supervisor.config.file import read_text
 from supervisor.wire.messages import CheckResult
 
-CHECK_OUTPUT_BYTES = 8000
 CHECK_POLL_SECONDS = 0.05
-MAX_SKILL_CHARS_PER_CALL = 600_000
 
 
 def with_texts(catalog: tuple[Skill, ...], names: tuple[str, ...]) -> tuple[Skill, ...]:
-    skills, room = [], MAX_SKILL_CHARS_PER_CALL
+    skills, room = [], sizes.SKILL_CHARS_PER_CALL
     for skill in catalog:
         if skill.name in names:
             try:
-                if Path(skill.path).stat().st_size > MAX_SKILL_BYTES:
-                    raise ValueError(f"it is over {MAX_SKILL_BYTES // 1024} KiB")
+                if Path(skill.path).stat().st_size > sizes.SKILL_BYTES:
+                    raise ValueError(f"it is over {sizes.SKILL_BYTES // 1024} KiB")
                 text = read_text(Path(skill.path))
                 if (room := room - len(text)) < 0:
                     raise ValueError("that is too much for one call; use load_skill later")
@@ -44,12 +43,19 @@ def with_texts(catalog: tuple[Skill, ...], names: tuple[str, ...]) -> tuple[Skil
 def located(agent: Agent) -> Agent:
     """With the repository's main working tree and the branch, read without running git."""
     cwd = Path(agent.cwd or ".").absolute()
-    agent = replace(agent, cwd=str(cwd), zone=agent.zone or _zone())
+    agent = replace(
+        agent,
+        cwd=str(cwd),
+        zone=agent.zone or _zone(),
+        pane=agent.pane or os.environ.get("TMUX_PANE", ""),
+    )
     for folder in (cwd, *cwd.parents):
         git = folder / (_line(folder / ".git").removeprefix("gitdir: ") or ".git")
         if head := _line(git / "HEAD"):
-            common = (git / _line(git / "commondir")).resolve()
-            project = common.parent if common.name == ".git" else folder
+            project = folder
+            if shared := _line(git / "commondir"):  # a worktree, perhaps of a bare repository
+                common = (git / shared).resolve()
+                project = common.parent if common.name == ".git" else common
             branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:8]
             return replace(agent, project=str(project), branch=branch)
     return agent
@@ -61,6 +67,8 @@ def reopening(cwd: str, *arguments: str) -> str:
 
 
 def run_check(check: RunCheck, cwd: str, cancelled: threading.Event) -> CheckResult:
+    if check.changed_since and not changed_since(Path(cwd), check.changed_since):
+        return CheckResult(skipped=True)
     # A file, because a check's children could hold a pipe open after it has exited.
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
@@ -79,7 +87,7 @@ def run_check(check: RunCheck, cwd: str, cancelled: threading.Event) -> CheckRes
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-        output.seek(max(0, output.seek(0, os.SEEK_END) - CHECK_OUTPUT_BYTES))
+        output.seek(max(0, output.seek(0, os.SEEK_END) - sizes.CHECK_OUTPUT_CHARS))
         text = output.read().decode(errors="replace")
     if code is None:
         text += f"\n[timed out after {check.timeout_seconds:g} s]"

@@ -168,4 +168,4 @@ def _welcome(frame: Frame) -> messages.Welcome:
             f"the adapter speaks protocol {theirs} and this daemon ({VERSION}) speaks {PROTOCOL}; "
             "upgrade heeler and restart it with `heeler stop`",
         )
-    return messages.Welcome(PROTOCOL, VERSION, os.getpid())
+    return messages.Welcome(PROTOCOL, VERSION, os.getpid(), knows_facts=True)

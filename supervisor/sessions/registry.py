@@ -24,6 +24,7 @@ class Registry:
     async def attach(self, adapter: Adapter, attach: Attach, ticket: Ticket) -> Session:
         id = attach.session
         saved = None if id in self.sessions else await self._services.journal.load(id)
+        await trio.lowlevel.checkpoint_if_cancelled()  # the adapter may have hung up meanwhile
         origin = Origin.of(attach, self._services.clock.now())
         session = self.sessions.get(id) or self._start(id, origin, saved)
         log.info("attached", session=id, agent=attach.agent.name, cwd=attach.agent.cwd)

@@ -35,6 +35,8 @@ class Welcome(Struct, frozen=True):
     protocol: int
     version: str
     pid: int
+    # It acts on `refused` in a result, and on `blind`, `question` and `planning` in a stop.
+    knows_facts: bool = False
 
 
 class AgentFile(Struct, frozen=True):

@@ -42,6 +42,12 @@ class Terminal:
     def has_exited(self):
         return self._run("display-message", "-p", "#{pane_dead}").strip() == "1"
 
+    def pid(self):
+        return int(self._run("display-message", "-p", "#{pane_pid}"))
+
+    def hang_up(self):
+        self._run("kill-server")
+
     def close(self):
         pid = self._run("display-message", "-p", "#{?pane_dead,,#{pane_pid}}").strip()
         if pid:

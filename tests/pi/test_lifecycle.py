@@ -188,7 +188,7 @@ def test_a_socket_that_belongs_to_another_user_is_not_used(pi, model, home):
 
 def test_an_adapter_from_a_newer_version_is_refused_and_pi_runs_on(pi, model, home):
     home.heeler("install", "pi")
-    source = home.path / ".pi/agent/extensions/heeler/kit/attachment.mjs"
+    source = home.path / ".pi/agent/extensions/heeler/kit/protocol.mjs"
     source.write_text(source.read_text().replace("PROTOCOL = 1", "PROTOCOL = 2"))
     model.script(call(bash("touch ran")), DONE)
     result = pi.plain()

@@ -122,8 +122,9 @@ def test_every_config_key_remains_with_its_default(release, home):
 
 
 def test_the_protocol_has_only_gained_optional_fields_and_values(release, home):
-    then, now = methods(pinned(release, "schema")), methods(pin.schema(home))
-    assert lost(then, now) == []
+    then, now = pinned(release, "schema"), pin.schema(home)
+    assert lost(methods(then), methods(now)) == []
+    assert then["$defs"].keys() <= now["$defs"].keys()
 
 
 def methods(schema):

@@ -9,14 +9,13 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from actors.messages import events
+from actors.messages import events, sizes
 from actors.messages.checklist import Checklist
 from actors.messages.effects import Abort, Reply, View
 from actors.messages.events import ToolKind
 from actors.todo import render
 from actors.unstall.judge import Completion
 from supervisor.client import Agent, Can, Model, Prompted, Session
-from supervisor.client.session import MAX_TEXT_CHARS
 from supervisor.client.workspace import reopening
 from supervisor.hosts.claude import command_line, discovery, messages
 from supervisor.hosts.claude.orders import Orders
@@ -169,7 +168,7 @@ class Conversation:
                 )
                 if answer.problem:
                     raise RuntimeError(answer.problem)
-                return Completion(answer.text[-MAX_TEXT_CHARS:], answer.tokens)
+                return Completion(answer.text[-sizes.TEXT_CHARS :], answer.tokens)
         return None
 
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from actors.messages import sizes
 from actors.messages.events import History, Input, Origin, ToolKind
 from actors.unstall.texts import NUDGE_LABEL
 from supervisor.client import Agent, Can, Message, Model, Prompted, Session
-from supervisor.client.session import MAX_TAIL_CHARS, MAX_TAIL_MESSAGES
 from supervisor.client.workspace import reopening
 from supervisor.hosts.codex import files, waking
 from supervisor.hosts.codex.hook import Hook, Output, block, context, denial
@@ -38,7 +38,7 @@ class Conversation:
         self._cwd = Path(hook.cwd)
         self._transcript = Transcript(hook.transcript_path)
         self._transcript.latest()
-        self._tail: deque[Message] = deque(maxlen=MAX_TAIL_MESSAGES)
+        self._tail: deque[Message] = deque(maxlen=sizes.TAIL_MESSAGES)
         self._notices: deque[str] = deque(maxlen=5)
         # Orders the start of a run against a stop that a watcher is about to report.
         self._lock = threading.RLock()
@@ -181,7 +181,7 @@ class Conversation:
         if name.endswith(("create_goal", "update_goal")):  # these leave no event in the transcript
             self._transcript.latest().for_goal = name.endswith("create_goal")
         self._tail.append(Message("assistant", f"[{name} {json.dumps(arguments)[:500]}]"))
-        self._tail.append(Message("tool", result[-MAX_TAIL_CHARS:]))
+        self._tail.append(Message("tool", result[-sizes.TAIL_CHARS :]))
         append = self._session.ran(name, arguments, result, kind=kind)
         unsaid, self._unsaid = self._unsaid, ""
         return context(hook, append or unsaid)

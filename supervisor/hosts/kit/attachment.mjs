@@ -3,9 +3,9 @@ import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as daemon from "./daemon.mjs";
 import { Link } from "./link.mjs";
+import { PROTOCOL } from "./protocol.mjs";
 import { shared } from "./shared.mjs";
 
-const PROTOCOL = 1;
 const START_MS = 15_000;
 const POLL_MS = 40;
 const RETRY_MS = { first: 100, longest: 3000 };
@@ -45,7 +45,10 @@ export function checkIn() {
 export class Attachment {
   /** Null while detached. @type {Link | null} */
   link = null;
+  /** @type {import("./protocol.mjs").Welcome | undefined} */
+  welcome;
   #owner;
+  #arrived = () => {};
   #path = daemon.socketPath();
   /** @type {Link | null} */
   #connecting = null;
@@ -77,6 +80,17 @@ export class Attachment {
     if (reason) this.#lost(attempt?.failure || (isAbsent(reason) ? "no daemon is running" : reason));
   }
 
+  /** Waits for a daemon that has gone. One that has refused the session is not waited for.
+   * @param {number} seconds */
+  async comesBack(seconds) {
+    if (this.link || this.#refused || this.#closed) return this.link !== null;
+    await new Promise((done) => {
+      const timer = setTimeout(done, seconds * 1000);
+      this.#arrived = () => done(clearTimeout(timer));
+    });
+    return this.link !== null;
+  }
+
   async retryIfRefused() {
     if (!this.#refused || this.#closed) return;
     this.#refused = false;
@@ -86,6 +100,7 @@ export class Attachment {
   close() {
     this.#closed = true;
     clearTimeout(this.#timer);
+    this.#arrived();
     (this.link ?? this.#connecting)?.close("closed");
   }
 
@@ -111,7 +126,8 @@ export class Attachment {
     const { result, error } = await link.call("attach", request, { patient });
     this.#connecting = null;
     if (result && !link.closed && this.#owner.stillTrue()) {
-      this.link = link;
+      Object.assign(this, { link, welcome: result });
+      this.#arrived();
       this.#owner.attached();
       return "";
     }

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { Attachment } from "./attachment.mjs";
+import { SIZES } from "./protocol.mjs";
 import { bounded, describe } from "./text.mjs";
 import { readText, repository, runCheck } from "./workspace.mjs";
 
@@ -12,22 +13,21 @@ const data = (name) => JSON.parse(readFileSync(new URL(`../${name}`, import.meta
 export const TOOLS = data("tools.json");
 const DETACHED = data("detached.json");
 
-const MAX_PROMPT_CHARS = 4000;
-const MAX_TEXT_CHARS = 16_000;
-const MAX_TAIL = { messages: 40, chars: 6000 };
-const MAX_SKILL_CHARS_PER_CALL = 600_000;
+// More than any view's `open_window`.
+const RECENT_CALLS = 16;
 
-/** @typedef {{id: number, title: string, status: string}} Todo */
-/** @typedef {{todos: Todo[], nextId?: number, skippedRules?: object[]}} Checklist */
+/** @import * as wire from "./protocol.mjs" */
+/** @typedef {wire.Todo} Todo */
+/** @typedef {wire.Checklist & {todos: Todo[]}} Checklist */
 /** @typedef {{checklist?: Checklist | null, skills: string[], plan_hidden?: boolean}} History */
-/** @typedef {{name: string, path: string, hidden?: boolean, text?: string, error?: string}} Skill */
-/** @typedef {{passing: string, stored: boolean, footer: string, todos: Todo[], braked: boolean, approval: string}} View */
-/** @typedef {{block?: string, await_result?: boolean, text?: string, refused?: boolean, checklist?: Checklist, skills?: string[], read?: string[], append?: string}} Reply */
+/** @typedef {wire.Skill} Skill */
+/** @typedef {wire.Reply & {checklist?: Checklist}} Reply */
+/** @typedef {Omit<wire.Stop, "id"> & {text: string, tail: wire.Message[]}} Ending */
 
 /** @typedef {object} Agent What differs between agents.
  * @property {string} id
- * @property {{name: string, cwd: string, can: string[], headless: boolean, resume?: string, leaves?: string[]}} about
- * @property {() => {busy: boolean, model?: object}} now
+ * @property {wire.Agent & {cwd: string}} about
+ * @property {() => {busy: boolean, model?: wire.Model}} now
  * @property {() => object[]} [files]
  * @property {() => string} obstacle Why a nudge can't be sent now: "stale", "draft", "dialog" or "".
  * @property {(text: string, origin: string) => unknown} send
@@ -42,6 +42,7 @@ export function newMemory() {
     /** @type {{id: string, open: boolean} | null} */ stop: null,
     /** @type {boolean | null} */ braked: null,
     /** @type {boolean | null} */ enabled: null,
+    /** @type {wire.Presence & {draft: boolean, dialog: boolean}} */
     presence: { draft: false, dialog: false },
     approval: process.env.HEELER_APPROVAL === "ask" ? "next" : "none",
     request: "",
@@ -50,11 +51,13 @@ export function newMemory() {
     // A count, because more may be missed while an attach is on its way.
     missed: 0,
     prompted: false,
+    // A refusal that no daemon has taken in goes with the stop instead.
+    unheardRefusal: false,
   };
 }
 
 export class Session {
-  /** Null while detached. @type {View | null} */
+  /** Null while detached. @type {Required<wire.View> | null} */
   view = null;
   memory;
   #agent;
@@ -62,6 +65,9 @@ export class Session {
   #files = "";
   #escapes = 0;
   #streaming = false;
+  #patience = 0;
+  /** Digests, oldest first. @type {string[]} */
+  #recent = [];
   /** The daemon has asked to see this turn's results before the next request. */
   #resultsMatter = false;
   /** `memory.missed` as the last snapshot had it. */
@@ -98,9 +104,10 @@ export class Session {
     return this.#attachment.open();
   }
 
-  /** @param {{leaving: boolean}} options */
-  async close({ leaving }) {
-    if (leaving) await this.#attachment.link?.call("leave", {});
+  /** `signal` names what is ending the agent, such as "SIGHUP", unless it ends by choice.
+   * @param {{leaving: boolean, signal?: string}} options */
+  async close({ leaving, signal }) {
+    if (leaving) await this.#attachment.link?.call("leave", { signal });
     this.#attachment.close();
   }
 
@@ -139,7 +146,7 @@ export class Session {
    * @param {{origin: string, text: string, skills?: string[], [field: string]: unknown}} prompt */
   async prompt(prompt) {
     const memory = this.memory;
-    const text = prompt.text.slice(0, MAX_PROMPT_CHARS);
+    const text = prompt.text.slice(0, SIZES.PROMPT_CHARS);
     const human = prompt.origin === "human";
     memory.stop = null;
     memory.history.skills.push(...(prompt.skills ?? []));
@@ -157,18 +164,32 @@ export class Session {
   }
 
   /** Resolves to the reason for blocking the call, or "".
-   * @param {{kind: string}} call @param {AbortSignal} [signal] */
-  async gate(call, signal) {
-    const reply = await this.ask("tool_call", call, { signal });
+   * @param {wire.ToolCall & {digest: string}} call @param {AbortSignal} [signal]
+   * @param {() => string} [said] The prose of the message that made the call, if the agent can steer. */
+  async gate(call, signal, said) {
+    const window = this.attached ? this.view?.open_window : 0;
+    const free = window && !this.#recent.slice(-window).includes(call.digest);
+    this.#recent = [...this.#recent, call.digest].slice(-RECENT_CALLS);
+    const told = { ...call, said: said?.().slice(-SIZES.TAIL_CHARS) };
+    if (free) return (this.tell("tool_call", told), "");
+    const reply = await this.ask("tool_call", told, { signal });
     if (reply?.await_result) this.#resultsMatter = true;
     if (reply) return reply.block ?? "";
-    return this.memory.approval === "now" && call.kind !== "plan" ? DETACHED.locked : "";
+    return this.memory.approval === "now" && call.kind !== "plan" && call.kind !== "lookup"
+      ? DETACHED.locked
+      : "";
   }
 
   /** Resolves to the text to add to the tool's result.
-   * @param {{call: object, ok: boolean, digest: string}} result */
+   * @param {wire.ToolResult} result */
   async result(result) {
-    if (this.view?.stored) return (await this.ask("tool_result", result))?.append ?? "";
+    if (this.view?.stored || result.refused) {
+      const before = this.memory.unheardRefusal;
+      this.memory.unheardRefusal ||= Boolean(result.refused);
+      const reply = await this.ask("tool_result", result);
+      if (result.refused && reply && this.#daemonKnowsFacts) this.memory.unheardRefusal = before;
+      return reply?.append ?? "";
+    }
     if (this.#resultsMatter) void this.ask("tool_result", result);
     else this.tell("tool_result", result);
     return "";
@@ -198,14 +219,25 @@ export class Session {
   }
 
   /** Resolves when heeler has done what it will with the stop, if `open`; else when it has noted it.
-   * @param {Parameters<typeof boundedStop>[0] & {open: boolean}} found */
+   * @param {Ending & {open: boolean}} found */
   async stop(found) {
-    const stop = boundedStop(found);
-    this.#streaming = false;
-    this.memory.stop = { ...stop, open: false };
-    if (found.reason === "aborted") this.memory.braked = true;
+    const { memory } = this;
+    // A daemon of the first release knows one way to be told that nothing may be sent.
+    const unknown = (found.blind || found.question || found.planning) && !this.#daemonKnowsFacts;
+    const stop = {
+      ...boundedStop(found),
+      open: found.open,
+      refused: Boolean(found.refused || memory.unheardRefusal || unknown),
+    };
+    Object.assign(memory, { stop, unheardRefusal: false });
+    [this.#streaming, this.#patience] = [false, 0];
+    if (found.reason === "aborted") memory.braked = true;
     this.#configure();
-    await this.ask("stop", stop, { held: found.open });
+    // If the daemon goes while holding the stop, one that comes back takes it up again.
+    while (!(await this.ask("stop", stop, { held: stop.open })) && stop.open && memory.stop === stop) {
+      if (!this.#patience || !(await this.#attachment.comesBack(this.#patience))) break;
+    }
+    stop.open = false;
   }
 
   /** Escape while idle. Until the daemon has seen it, any nudge on its way is stale. */
@@ -215,9 +247,10 @@ export class Session {
     this.#escapes--;
   }
 
-  /** @param {{draft?: boolean, dialog?: boolean}} change */
+  /** @param {wire.Presence} change */
   presence(change) {
-    this.tell("presence", Object.assign(this.memory.presence, change));
+    const closed = change.dialog === false && { text: "", options: [] };
+    this.tell("presence", Object.assign(this.memory.presence, change, closed));
   }
 
   /** @param {"compacted" | "branched"} change @param {History} history */
@@ -235,16 +268,20 @@ export class Session {
     return reply?.text ? reply : { text: "heeler is not connected.", refused: true };
   }
 
+  get #daemonKnowsFacts() {
+    return !this.#attachment.welcome || this.#attachment.welcome.knows_facts;
+  }
+
   #describe() {
     const { id, about, now, files } = this.#agent;
-    const { approval, missed, ...rest } = this.memory;
+    const { approval, missed, unheardRefusal, ...rest } = this.memory;
     this.#reported = missed;
     const own = files?.() ?? [];
     this.#files = JSON.stringify(own);
     const zone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "";
     return {
       session: id,
-      agent: { ...about, ...repository(about.cwd), zone },
+      agent: { pane: process.env.TMUX_PANE, ...about, ...repository(about.cwd), zone },
       snapshot: { ...rest, ...now(), locked: approval === "now", missed: missed > 0 },
       files: own,
     };
@@ -270,7 +307,7 @@ export class Session {
     const [agent, memory] = [this.#agent, this.memory];
     switch (method) {
       case "view":
-        this.view = params;
+        [this.view, this.#patience] = [params, params.patience];
         // While attaching, the adapter may know of things that the daemon doesn't yet.
         if (this.attached || memory.missed === this.#reported) {
           Object.assign(memory, { braked: params.braked, approval: params.approval });
@@ -295,8 +332,11 @@ export class Session {
     return agent.handlers[method](params, signal);
   };
 
-  /** @param {{stop: string, text: string, origin: string}} order */
+  /** @param {Required<wire.Send>} order */
   async #send({ stop, text, origin }) {
+    // The human's words need no stop, but must not land on another than the one they saw.
+    const current = this.memory.stop;
+    if (stop && (current ? current.id !== stop : this.#agent.now().busy)) return { problem: "stale" };
     if (origin === "heeler") {
       const problem = this.#obstacle(stop);
       if (problem) return { problem };
@@ -314,17 +354,17 @@ export class Session {
   }
 }
 
-/** @param {{reason: string, text: string, error?: string, tail: {role: string, text: string}[], [field: string]: unknown}} stop */
+/** @param {Ending} stop */
 export function boundedStop(stop) {
   return {
     ...stop,
     id: randomUUID(),
     at: Date.now() / 1000,
-    text: stop.text.slice(-MAX_TEXT_CHARS),
-    error: stop.error?.slice(0, MAX_PROMPT_CHARS),
+    text: stop.text.slice(-SIZES.TEXT_CHARS),
+    error: stop.error?.slice(0, SIZES.PROMPT_CHARS),
     tail: stop.tail
-      .slice(-MAX_TAIL.messages)
-      .map(({ role, text }) => ({ role, text: text.slice(-MAX_TAIL.chars) })),
+      .slice(-SIZES.TAIL_MESSAGES)
+      .map(({ role, text }) => ({ role, text: text.slice(-SIZES.TAIL_CHARS) })),
   };
 }
 
@@ -335,7 +375,7 @@ function isOpen(todo) {
 
 /** @param {Skill[]} catalog @param {string[]} names */
 function read(catalog, names) {
-  let room = MAX_SKILL_CHARS_PER_CALL;
+  let room = SIZES.SKILL_CHARS_PER_CALL;
   return catalog.map((skill) => {
     if (!names.includes(skill.name)) return skill;
     try {

@@ -1,8 +1,6 @@
 // Makes text from an agent safe to send and to show.
 import { createHash } from "node:crypto";
-
-const MAX_DEPTH = 12;
-const MAX_ARGUMENT_CHARS = 500_000;
+import { SIZES } from "./protocol.mjs";
 
 /** JSON in which every string is valid Unicode, since a cut can split a surrogate pair.
  * @param {unknown} value */
@@ -20,12 +18,12 @@ export function bounded(value) {
   /** @type {(value: unknown, depth: number) => unknown} */
   const prune = (item, depth) => {
     if (item === null || typeof item !== "object") return item;
-    if (depth > MAX_DEPTH) return null;
+    if (depth >= SIZES.ARGUMENT_DEPTH) return null;
     if (Array.isArray(item)) return item.map((inner) => prune(inner, depth + 1));
     return Object.fromEntries(Object.entries(item).map(([key, inner]) => [key, prune(inner, depth + 1)]));
   };
   const pruned = prune(value ?? null, 0);
-  return JSON.stringify(pruned).length > MAX_ARGUMENT_CHARS ? null : pruned;
+  return JSON.stringify(pruned).length > SIZES.ARGUMENT_CHARS ? null : pruned;
 }
 
 /** @param {string} text */
@@ -33,10 +31,15 @@ export function digest(text) {
   return createHash("sha1").update(text).digest("hex").slice(0, 16);
 }
 
-/** @param {string} name @param {string} kind @param {unknown} input */
+/** @param {string} name @param {import("./protocol.mjs").ToolCall["kind"]} kind @param {unknown} input */
 export function toolCall(name, kind, input) {
   const json = JSON.stringify(input) ?? "";
-  return { name: name.slice(0, 200), kind, digest: digest(name + json), summary: json.slice(0, 500) };
+  return {
+    name: name.slice(0, SIZES.NAME_CHARS),
+    kind,
+    digest: digest(name + json),
+    summary: json.slice(0, SIZES.SUMMARY_CHARS),
+  };
 }
 
 /** Without control characters, so that a title can't drive the terminal.
@@ -48,4 +51,19 @@ export function printable(text) {
 /** @param {unknown} error */
 export function describe(error) {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** A message as a stop's tail has it: its prose, then a line for each call.
+ * @param {string} role @param {string} prose @param {[name: string, input: unknown][]} [calls] */
+export function tailMessage(role, prose, calls = []) {
+  const lines = calls.map(([name, input]) => `[${name} ${JSON.stringify(input ?? {}).slice(0, 200)}]`);
+  return { role, text: [prose, ...lines].filter(Boolean).join("\n") };
+}
+
+/** Those that may say when a limit lifts. No other header leaves the agent.
+ * @param {Record<string, string>} [headers] */
+export function limitHeaders(headers = {}) {
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name]) => /retry|rate-?limit|reset/i.test(name)),
+  );
 }

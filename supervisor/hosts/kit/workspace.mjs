@@ -2,10 +2,10 @@
 import { spawn } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { changedSince } from "./changes.mjs";
+import { SIZES } from "./protocol.mjs";
 import { describe } from "./text.mjs";
 
-const MAX_FILE_BYTES = 256 * 1024;
-const CHECK_OUTPUT_CHARS = 8000;
 // A check's children may hold its pipes open after it has exited.
 const DRAIN_MS = 200;
 
@@ -14,7 +14,7 @@ const DRAIN_MS = 200;
 export function readText(path) {
   const status = statSync(path);
   if (!status.isFile()) throw new Error("it is not a regular file");
-  if (status.size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES / 1024} KiB`);
+  if (status.size > SIZES.SKILL_BYTES) throw new Error(`it is over ${SIZES.SKILL_BYTES / 1024} KiB`);
   const data = readFileSync(path);
   const mark = data.subarray(0, 2).toString("hex");
   return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(data);
@@ -46,9 +46,11 @@ export function repository(cwd) {
   }
 }
 
-/** @param {{command: string, timeout_seconds: number}} check @param {string} cwd @param {AbortSignal} signal
- * @returns {Promise<{code: number | null, output: string}>} */
-export function runCheck({ command, timeout_seconds }, cwd, signal) {
+/** @param {import("./protocol.mjs").RunCheck} check @param {string} cwd @param {AbortSignal} signal
+ * @returns {Promise<import("./protocol.mjs").CheckResult>} */
+export async function runCheck({ command, timeout_seconds, changed_since }, cwd, signal) {
+  if (changed_since && !(await changedSince(cwd, changed_since))) return { skipped: true };
+  signal.throwIfAborted();
   return new Promise((done) => {
     const child = spawn("/bin/sh", ["-c", `exec 2>&1\n${command}`], {
       cwd,
@@ -58,7 +60,7 @@ export function runCheck({ command, timeout_seconds }, cwd, signal) {
     let output = "";
     child.stdout
       .setEncoding("utf8")
-      .on("data", (data) => (output = (output + data).slice(-CHECK_OUTPUT_CHARS)));
+      .on("data", (data) => (output = (output + data).slice(-SIZES.CHECK_OUTPUT_CHARS)));
     const kill = () => {
       try {
         if (child.pid) process.kill(-child.pid, "SIGKILL");
@@ -83,6 +85,12 @@ export function runCheck({ command, timeout_seconds }, cwd, signal) {
       done({ code: child.pid ? code : null, output });
     });
   });
+}
+
+/** The shell command that opens a session again, supervised and from any folder.
+ * @param {string} cwd @param {string[]} words */
+export function reopening(cwd, ...words) {
+  return `cd ${shellQuote(cwd)} && heeler run ${words.map(shellQuote).join(" ")}`;
 }
 
 /** @param {string} word */

@@ -1,4 +1,5 @@
 // Reads pi's session entries: the list, the skills in view, and how the last run ended.
+import { tailMessage } from "../kit/text.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
 /** @typedef {import("../kit/session.mjs").Checklist} Checklist */
@@ -76,12 +77,9 @@ function summary(message) {
   if (!["user", "assistant", "toolResult"].includes(message.role)) return [];
   const blocks = Array.isArray(message.content) ? message.content : [];
   const calls = blocks.flatMap((/** @type {any} */ block) =>
-    block.type === "toolCall"
-      ? [`[${block.name} ${JSON.stringify(block.arguments ?? {}).slice(0, 200)}]`]
-      : [],
+    block.type === "toolCall" ? [[block.name, block.arguments]] : [],
   );
-  const role = message.role === "toolResult" ? "tool" : message.role;
-  return [{ role, text: [textOf(message), ...calls].filter(Boolean).join("\n") }];
+  return [tailMessage(message.role === "toolResult" ? "tool" : message.role, textOf(message), calls)];
 }
 
 /** @param {any[]} entries @returns {Checklist} */

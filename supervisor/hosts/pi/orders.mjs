@@ -1,4 +1,5 @@
 // What the daemon can ask of pi.
+import { SIZES } from "../kit/protocol.mjs";
 import { describe, printable } from "../kit/text.mjs";
 import { ARCHIVE_ENTRY, LIST_ENTRY, textOf } from "./branch.mjs";
 
@@ -31,7 +32,7 @@ export function orders(pi, ctx) {
       if (answer.stopReason === "error" || answer.stopReason === "aborted") {
         throw new Error(answer.errorMessage ?? answer.stopReason);
       }
-      return { text: textOf(answer).slice(-16_000), tokens: tokens(answer) };
+      return { text: textOf(answer).slice(-SIZES.TEXT_CHARS), tokens: tokens(answer) };
     },
 
     compact: () =>

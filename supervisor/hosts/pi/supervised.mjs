@@ -1,6 +1,8 @@
 // One pi session under heeler: translates pi's events into the protocol's.
 import { Session, newMemory } from "../kit/session.mjs";
-import { shellQuote } from "../kit/workspace.mjs";
+import { endingSignal } from "../kit/signals.mjs";
+import { limitHeaders } from "../kit/text.mjs";
+import { reopening } from "../kit/workspace.mjs";
 import { Answer } from "./answer.mjs";
 import { ending, history, manualSkills, textOf } from "./branch.mjs";
 import { registerTodo, registerUnstall } from "./commands.mjs";
@@ -13,16 +15,16 @@ import { registerTools, watchTools } from "./tools.mjs";
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
 
-const CAN = "see_quit tell_origin see_output call_model compact switch_model run_check";
+const CAN = "see_quit tell_origin see_output call_model compact switch_model run_check steer";
 // These rest on knowing how a run ended, and on starting the next one as it settles.
 const CAN_IF_RECENT = "wake see_escape abort";
 const TOO_OLD = "this pi is too old to report every Escape; upgrade it";
 const OUTPUT_EVERY_MS = 250;
-const LIMIT_HEADER = /retry|rate-?limit|reset/i;
 
 /** @param {Pi} pi @param {Context} ctx @param {ReturnType<typeof newMemory>} [memory] From before a reload. */
 export async function supervise(pi, ctx, memory = newMemory()) {
   const leaves = leftToOthers(pi, ctx);
+  const signal = endingSignal();
   const paint = painter(ctx);
   const delivery = new Delivery(ctx);
   const answer = new Answer(ctx);
@@ -57,7 +59,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
           cwd: ctx.cwd,
           can: capabilities({ recent, passes, asks: ctx.hasUI }),
           headless: isHeadless(ctx),
-          resume: file && `cd ${shellQuote(ctx.cwd)} && heeler run pi --session ${shellQuote(id)}`,
+          resume: file && reopening(ctx.cwd, "pi", "--session", id),
           leaves,
         },
         now: () => ({ busy: !ctx.isIdle() && !memory.stop, model: model() }),
@@ -97,7 +99,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     await session.open();
   };
   const keyboard = new Keyboard(ctx, current);
-  const tools = watchTools(pi, current, delivery);
+  watchTools(pi, current, delivery);
   if (!leaves.includes("orientation")) {
     registerTools(pi, current, () => catalog);
     registerTodo(pi, current);
@@ -180,8 +182,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
 
   pi.on("after_provider_response", ({ status, headers }) => {
     run.outputAt = Date.now();
-    if (status >= 400)
-      run.headers = Object.fromEntries(Object.entries(headers).filter(([name]) => LIMIT_HEADER.test(name)));
+    if (status >= 400) run.headers = limitHeaders(headers);
   });
 
   pi.on("message_update", () => {
@@ -215,7 +216,6 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     const told = session.stop({
       ...stop,
       headers: run.headers,
-      refused: tools.takeRefusal(),
       model: model(),
       open,
       queued: ctx.hasPendingMessages(),
@@ -228,7 +228,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
   // To a nudge, a compaction is like a dialog: it has to wait.
   pi.on("session_before_compact", () => {
     run.compacted = true;
-    if (memory.stop) session.presence({ dialog: true });
+    if (memory.stop) session.presence({ dialog: true, text: "pi is compacting the history" });
   });
   pi.on("session_compact_failed", ({ aborted }) => {
     run.compactionCancelled = aborted;
@@ -247,7 +247,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     delivery.dropStored();
     delivery.store(await session.history("branched", history(ctx)));
   });
-  pi.on("ui_prompt_start", () => session.presence({ dialog: true }));
+  pi.on("ui_prompt_start", ({ title }) => session.presence({ dialog: true, text: title }));
   pi.on("ui_prompt_end", () => session.presence({ dialog: false }));
 
   await session.open();
@@ -256,7 +256,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     /** @param {boolean} leaving */
     close: (leaving) => {
       keyboard.close();
-      return session.close({ leaving });
+      return session.close({ leaving, signal: signal.name });
     },
   };
 }

@@ -7,7 +7,7 @@ import { textOf } from "./branch.mjs";
 /** @typedef {import("../kit/session.mjs").Session} Session */
 /** @typedef {import("../kit/session.mjs").Skill} Skill */
 
-/** @type {Record<string, string | undefined>} */
+/** @type {Record<string, import("../kit/protocol.mjs").ToolCall["kind"]>} */
 const KINDS = { plan: "plan", task_todo: "todo", tool_search: "lookup", write: "write", edit: "write" };
 // A call that didn't run for any other reason was blocked by an extension, or by the human through it.
 const PI_OWN_ERROR =
@@ -47,13 +47,13 @@ export function watchTools(pi, session, delivery) {
   /** The arguments of each call that has neither run nor been blocked by heeler.
    * @type {Map<string, unknown>} */
   const unaccounted = new Map();
-  // A refusal stands until the model, having seen it, goes on to other work.
-  let refusal = { standing: false, seen: false };
+  let said = "";
 
+  pi.on("message_end", ({ message }) => void (message.role === "assistant" && (said = textOf(message))));
   pi.on("tool_execution_start", ({ toolCallId, args }) => void unaccounted.set(toolCallId, args));
 
   pi.on("tool_call", async ({ toolCallId, toolName, input }, { signal }) => {
-    const reason = await session().gate(callOf(toolName, input), signal);
+    const reason = await session().gate(callOf(toolName, input), signal, () => said);
     if (reason) unaccounted.delete(toolCallId);
     return reason ? { block: true, reason } : undefined;
   });
@@ -61,7 +61,6 @@ export function watchTools(pi, session, delivery) {
   pi.on("tool_result", async (event) => {
     unaccounted.delete(event.toolCallId);
     const call = callOf(event.toolName, event.input);
-    if (refusal.seen && call.kind !== "plan" && call.kind !== "todo") refusal.standing = false;
     // A script's inner calls never reach the model, so nothing can be appended to them.
     if (event.parentToolCallId && session().view?.stored) return;
     const result = { call, ok: !event.isError, digest: digest(JSON.stringify(event.content)) };
@@ -72,24 +71,15 @@ export function watchTools(pi, session, delivery) {
     return content ? { content, structuredContent: event.structuredContent } : undefined;
   });
 
-  pi.on("tool_execution_end", ({ toolCallId, toolName, result }) => {
+  pi.on("tool_execution_end", async ({ toolCallId, toolName, result }) => {
     const input = unaccounted.get(toolCallId);
     if (!unaccounted.delete(toolCallId)) return;
     const text = textOf(result);
-    if (!PI_OWN_ERROR.test(text)) refusal = { standing: true, seen: false };
-    session().tell("tool_result", { call: callOf(toolName, input), ok: false, digest: digest(text) });
+    const refused = !PI_OWN_ERROR.test(text);
+    delivery.store(
+      await session().result({ call: callOf(toolName, input), ok: false, digest: digest(text), refused }),
+    );
   });
-
-  pi.on("turn_start", () => void (refusal.seen = true));
-
-  return {
-    /** Whether the run that has just ended did so on a refused permission. */
-    takeRefusal() {
-      const { standing } = refusal;
-      refusal.standing = false;
-      return standing;
-    },
-  };
 }
 
 /** @param {string} name @param {unknown} input */

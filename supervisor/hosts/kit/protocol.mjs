@@ -1,0 +1,61 @@
+// Made from the schema by `python -m tests.kit.generate`. Don't edit it.
+export const PROTOCOL = 1;
+export const SIZES = {
+  PROMPT_CHARS: 4000,
+  TEXT_CHARS: 16000,
+  TAIL_MESSAGES: 40,
+  TAIL_CHARS: 6000,
+  NAME_CHARS: 200,
+  SUMMARY_CHARS: 500,
+  ARGUMENT_CHARS: 500000,
+  ARGUMENT_DEPTH: 12,
+  SKILL_BYTES: 262144,
+  SKILL_CHARS_PER_CALL: 600000,
+  CHECK_OUTPUT_CHARS: 8000,
+};
+
+/** @typedef {{reason: string, id?: number}} Abort */
+/** @typedef {{name: string, cwd?: string, can?: Array<string>, headless?: boolean, project?: string, branch?: string, zone?: string, resume?: string, leaves?: Array<string>, pane?: string}} Agent */
+/** @typedef {{role: "judge_prompt" | "settings", path: string, text: string}} AgentFile */
+/** @typedef {{approved?: boolean | null, reason?: string}} Approval */
+/** @typedef {{plan: string, id?: string}} Approve */
+/** @typedef {{protocol: number, session: string, agent: Agent, snapshot?: Snapshot, files?: Array<AgentFile>, options?: Record<string, string>, started?: number | null}} Attach */
+/** @typedef {{id: number}} Cancel */
+/** @typedef {{code?: number | null, output?: string, skipped?: boolean}} CheckResult */
+/** @typedef {{todos?: Array<Todo>, nextId?: number, skippedRules?: Array<SkippedRule>}} Checklist */
+/** @typedef {{name: "approve" | "clear" | "dismiss" | "off" | "on" | "pause" | "reject" | "reply" | "resume" | "send" | "skip", text?: string, about?: string | null}} Command */
+/** @typedef {{stop: string, id?: number}} CompactHistory */
+/** @typedef {{system: string, text: string, provider?: string, model?: string}} Complete */
+/** @typedef {{text: string, tokens?: number}} Completion */
+/** @typedef {{files?: Array<AgentFile>}} Configure */
+/** @typedef {{reason: string, retry?: boolean}} Detach */
+/** @typedef {{problem?: string}} Done */
+/** @typedef {{}} Empty */
+/** @typedef {{}} Escape */
+/** @typedef {{change?: "branched" | "compacted", checklist?: Checklist | null, skills?: Array<string>, plan_hidden?: boolean}} History */
+/** @typedef {{}} Input */
+/** @typedef {{signal?: string}} Leaving */
+/** @typedef {{role: string, text: string}} Message */
+/** @typedef {{provider?: string, id?: string, endpoint?: string, account?: string}} Model */
+/** @typedef {{text: string, level?: "info" | "warning"}} Notice */
+/** @typedef {{}} Output */
+/** @typedef {{draft?: boolean, dialog?: boolean, text?: string, options?: Array<string>}} Presence */
+/** @typedef {{origin: "agent" | "heeler" | "human", text?: string, model?: Model, guided?: boolean, can_plan?: boolean, skills?: Array<string>}} Prompt */
+/** @typedef {{block?: string, await_result?: boolean, text?: string, refused?: boolean, checklist?: Checklist | null, skills?: Array<string>, read?: Array<string>, append?: string}} Reply */
+/** @typedef {{until: number, error?: string}} Retrying */
+/** @typedef {{stop: string, command: string, timeout_seconds: number, changed_since?: number}} RunCheck */
+/** @typedef {{stop: string, text: string, origin?: "heeler" | "human", id?: number}} Send */
+/** @typedef {{stop: string, model: string, current: string, id?: number}} SetModel */
+/** @typedef {{name: string, path: string, hidden?: boolean, text?: string | null, error?: string | null}} Skill */
+/** @typedef {{rule: string, reason?: string}} SkippedRule */
+/** @typedef {{history?: History | null, model?: Model, presence?: Presence, busy?: boolean, stop?: Stop | null, braked?: boolean | null, enabled?: boolean | null, locked?: boolean, again?: boolean, missed?: boolean, prompted?: boolean, request?: string, nudges?: number}} Snapshot */
+/** @typedef {{id: string, reason?: string, text?: string, error?: string, headers?: Record<string, string>, tail?: Array<Message>, model?: Model, at?: number | null, open?: boolean, refused?: boolean, queued?: boolean, background?: boolean, handled_by?: string, punctual?: boolean, resets_at?: number | null, planning?: boolean, question?: string, options?: Array<string>, blind?: string}} Stop */
+/** @typedef {{checklist: Checklist, archived?: boolean}} Store */
+/** @typedef {{id: number, title: string, status: Status}} Todo */
+/** @typedef {{name: string, kind?: "lookup" | "other" | "plan" | "todo" | "write", digest?: string, summary?: string, said?: string}} ToolCall */
+/** @typedef {{call: ToolCall, ok?: boolean, digest?: string, refused?: boolean}} ToolResult */
+/** @typedef {{tool: "plan" | "task_todo", arguments?: unknown, skills?: Array<Skill>, room?: number}} ToolUse */
+/** @typedef {{ok?: boolean, tokens?: number}} Turn */
+/** @typedef {{passing?: string, stored?: boolean, footer?: string, todos?: Array<Todo>, braked?: boolean, approval?: "next" | "none" | "now", open_window?: number, patience?: number}} View */
+/** @typedef {{protocol: number, version: string, pid: number, knows_facts?: boolean}} Welcome */
+/** @typedef {"blocked" | "cancelled" | "done" | "in_progress" | "pending"} Status */
