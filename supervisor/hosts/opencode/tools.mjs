@@ -7,7 +7,7 @@ import { digest, toolCall } from "../kit/text.mjs";
 
 /** @typedef {{skills: () => Promise<import("../kit/session.mjs").Skill[]>, notice: (text: string, level: "info") => void}} Server */
 
-/** @type {Record<string, string | undefined>} */
+/** @type {Record<string, import("../kit/protocol.mjs").ToolCall["kind"]>} */
 const KINDS = {
   plan: "plan",
   task_todo: "todo",

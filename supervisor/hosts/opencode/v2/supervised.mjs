@@ -326,7 +326,7 @@ export class Supervised {
       ...ending(await this.#messages()),
       reason: cutShort ? halt : error ? failure : "stop",
       error: error ? errorText(error) : "",
-      headers: error?.retryAfterMs ? { "retry-after-ms": String(error.retryAfterMs) } : {},
+      resets_at: error?.retryAfterMs ? (Date.now() + error.retryAfterMs) / 1000 : null,
       model: this.#modelName,
       refused,
       queued: this.#inbox.size > 0,
