@@ -61,11 +61,11 @@ class Result(Struct, frozen=True):
 
 
 class Parcel(Struct, Generic[In], frozen=True):
-    """A message on its way. The earlier actors' states and outputs ride along, unseen by steps."""
+    """A message on its way. The earlier actors' states and output ride along, unseen by steps."""
 
     message: In
     states: tuple[Any, ...] = ()
-    outputs: tuple[Output, ...] = ()
+    output: Output | None = None
 
 
 def start(
@@ -125,21 +125,22 @@ def _actor(
             await work(job)
 
     async def run() -> None:
-        state, running = saved, list[tuple[Job, trio.CancelScope]]()
+        state, wanted = saved, tuple[Job, ...]()
+        running: list[tuple[Job, trio.CancelScope]] = []
         async with trio.open_nursery() as children:
             while True:
                 received = await inbox.receive()
                 parcel = _step(step, state, received)
                 state = parcel.states[-1]
-                wanted = jobs(state, received.message) if jobs else ()
-                for job, scope in running:
-                    if job not in wanted:
-                        scope.cancel()
-                running = [(job, scope) for job, scope in running if job in wanted]
-                for job in wanted:
-                    if all(job != other for other, _ in running):
-                        running.append((job, trio.CancelScope()))
-                        children.start_soon(do, *running[-1])
+                if jobs and wanted != (wanted := jobs(state, received.message)):
+                    for job, scope in running:
+                        if job not in wanted:
+                            scope.cancel()
+                    running = [(job, scope) for job, scope in running if job in wanted]
+                    for job in wanted:
+                        if all(job != other for other, _ in running):
+                            running.append((job, trio.CancelScope()))
+                            children.start_soon(do, *running[-1])
                 await pass_on(parcel)
 
     return run
@@ -149,14 +150,12 @@ def _step(
     step: Callable[[State, In], tuple[State, Out, Output]], state: State, parcel: Parcel[In]
 ) -> Parcel[Out]:
     state, message, output = step(state, parcel.message)
-    return Parcel(message, (*parcel.states, state), (*parcel.outputs, output))
+    return Parcel(message, (*parcel.states, state), output.after(parcel.output))
 
 
 def _result(parcel: Parcel[tuple[Moment, View]]) -> Result:
-    (moment, view), (output, *later) = parcel.message, parcel.outputs
-    for other in later:
-        output.add(other)
-    return Result(moment, SessionState(*parcel.states), output, view)
+    moment, view = parcel.message
+    return Result(moment, SessionState(*parcel.states), parcel.output or Output(), view)
 
 
 async def _send(outbox: trio.MemorySendChannel[Parcel[In]], parcel: Parcel[In]) -> None:

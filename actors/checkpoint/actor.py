@@ -1,8 +1,9 @@
 """The checkpoint actor: what the model is told next, and what the adapter shows."""
 
-from copy import copy
 from functools import lru_cache
 from typing import Literal
+
+from msgspec.structs import replace
 
 from actors.checkpoint import texts
 from actors.checkpoint.state import CheckpointState
@@ -19,7 +20,7 @@ STORED_EVERY_TURNS = 10
 def step(
     state: CheckpointState, told: FromUnstall
 ) -> tuple[CheckpointState, tuple[Moment, View], Output]:
-    state, out, context = _track(copy(state), told), Output(), told.moment.context
+    state, out, context = _track(replace(state), told), Output(), told.moment.context
     stored = (
         context.settings.checkpoint.delivery == "stored"
         or Can.PASS_MESSAGE not in context.agent.can
@@ -34,6 +35,8 @@ def step(
 
 def _track(state: CheckpointState, told: FromUnstall) -> CheckpointState:
     match told.moment.event:
+        case ev.ToolCall() | ev.Output():
+            pass
         case _ if Fact.PLANNED in told.facts:
             return CheckpointState(due=True)
         case _ if Fact.LIST_CHANGED in told.facts:

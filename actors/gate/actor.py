@@ -1,6 +1,6 @@
 """The gate: it alone answers "may this tool run?". It says no without a plan, and in a loop."""
 
-from copy import copy
+from msgspec.structs import replace
 
 from actors.gate import loops, texts
 from actors.gate.state import Armed, GateState, Grace, Loop, Open, Position
@@ -12,7 +12,7 @@ from actors.reading.closing import ask_at
 
 
 def step(state: GateState, told: FromTodo) -> tuple[GateState, FromGate, Output]:
-    gate = _Step(copy(state), told)
+    gate = _Step(replace(state), told)
     gate.react()
     return gate.state, FromGate(told.moment, gate.facts, told.todo, gate.view()), gate.out
 

@@ -317,3 +317,5 @@ Event = (
     | Performed
     | Checked
 )
+# These come with every tool call, so their way through the line is kept short.
+FREQUENT = (ToolCall, ToolResult, Output, Turn, Presence)

@@ -8,7 +8,7 @@ from actors.messages.effects import Effect, Held, Note, Reply
 
 
 class Output(Struct):
-    """A step fills in an empty one, and the end of the line adds them up."""
+    """A step fills in an empty one, and the line adds them up."""
 
     reply: Reply | None = None
     # Don't reply until an `Answer` says so.
@@ -28,12 +28,15 @@ class Output(Struct):
     def refuse(self, text: str) -> None:
         self.reply = Reply(text=text, refused=True)
 
-    def add(self, later: "Output") -> None:
-        """Of two replies, the later actor's stands."""
-        self.reply = later.reply or self.reply
-        self.held = later.held or self.held
-        self.effects += later.effects
-        self.notes += later.notes
+    def after(self, earlier: "Output | None") -> "Output":
+        """Both together. Of two replies, the later actor's stands."""
+        if earlier is None or earlier == NOTHING:
+            return self
+        effects, notes = earlier.effects + self.effects, earlier.notes + self.notes
+        return Output(self.reply or earlier.reply, self.held or earlier.held, effects, notes)
+
+
+NOTHING = Output()
 
 
 def short_id(*parts: object) -> str:

@@ -1,7 +1,5 @@
 """The todo actor: the list, the skills in view, and a plan that awaits approval."""
 
-from copy import copy
-
 from msgspec.structs import replace
 
 from actors.messages import events as ev
@@ -17,11 +15,12 @@ from actors.todo.state import Proposal, TodoState
 
 
 def step(state: TodoState, moment: Moment) -> tuple[TodoState, FromTodo, Output]:
-    todo = _Step(copy(state), moment)
-    todo.react()
-    state = todo.state
+    facts: list[Fact] = []
+    out = Output()
+    if not isinstance(moment.event, ev.FREQUENT):  # none of those concerns the list
+        _Step(state := replace(state), moment, facts, out).react()
     view = TodoView(state.checklist, state.archived, state.interrupted, state.proposal is not None)
-    return state, FromTodo(moment, tuple(todo.facts), view), todo.out
+    return state, FromTodo(moment, tuple(facts), view), out
 
 
 def jobs(state: TodoState, moment: Moment) -> tuple[Job, ...]:
@@ -31,10 +30,8 @@ def jobs(state: TodoState, moment: Moment) -> tuple[Job, ...]:
 
 
 class _Step:
-    def __init__(self, state: TodoState, moment: Moment) -> None:
-        self.state, self.moment = state, moment
-        self.out = Output()
-        self.facts: list[Fact] = []
+    def __init__(self, state: TodoState, moment: Moment, facts: list[Fact], out: Output) -> None:
+        self.state, self.moment, self.facts, self.out = state, moment, facts, out
 
     def react(self) -> None:
         state = self.state

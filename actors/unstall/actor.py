@@ -16,6 +16,8 @@ from actors.unstall.state import UnstallState
 # takes seconds. A wait of hours is worth more patience than a judge's answer or a check.
 WAITING_PATIENCE_SECONDS = 45
 OTHER_PATIENCE_SECONDS = 10
+WITH_ORDER = (phases.Acting, phases.Replying)
+SLOW = (phases.Judging, phases.Checking, phases.Waiting, phases.Deferred)
 
 
 def step(before: UnstallState, told: FromGate) -> tuple[UnstallState, FromUnstall, Output]:
@@ -23,12 +25,12 @@ def step(before: UnstallState, told: FromGate) -> tuple[UnstallState, FromUnstal
     tracking.track(here, out)
     Machine(here, out).react()
 
-    headless = here.agent.headless
-    holds, stopped = _holds_stop(here.state, headless), isinstance(here.event, Stop)
-    if _holds_stop(before, headless) and (stopped or not holds):
-        out.do(Answer("stop"))
-    if stopped and holds:
-        out.held = "stop"
+    held, holds = _holds_stop(before, here), _holds_stop(here.state, here)
+    if held or holds:
+        stopped = isinstance(here.event, Stop)
+        if held and (stopped or not holds):
+            out.do(Answer("stop"))
+        out.held = "stop" if stopped and holds else None
     view = _view(here, holds)
     return here.state, FromUnstall(told.moment, told.facts, told.todo, told.gate, view), out
 
@@ -39,6 +41,8 @@ def jobs(state: UnstallState, told: FromGate) -> tuple[Job, ...]:
         return (Sleep(state.phase.until),) if isinstance(state.phase, phases.Waiting) else ()
     wanted: tuple[Job, ...] = (Sleep(state.fallback.back_at),) if state.fallback else ()
     match state.phase:
+        case phases.Working(alarm=alarm) if alarm is not None:  # first, as it is the usual case
+            return (*wanted, Sleep(alarm))
         case phases.Judging(stop, start=None):
             return (*wanted, AskJudge(Situation(state, told).evidence(stop)))
         case phases.Checking(stop, check):
@@ -71,27 +75,22 @@ def objection(state: UnstallState, order: Order) -> OrderResult | None:
     return InTheWay(controls.presence) if in_the_way and isinstance(phase, phases.Acting) else None
 
 
-def _holds_stop(state: UnstallState, headless: bool) -> bool:
+def _holds_stop(state: UnstallState, here: Situation) -> bool:
     """Whether the adapter's `stop` request must stay unanswered."""
     phase = state.phase
-    if isinstance(phase, phases.Running | phases.Standby | phases.Holding | phases.Idle):
-        return False
+    if isinstance(phase, WITH_ORDER):
+        return bool(phase.stop and phase.stop.open)
     # Anywhere else than headless, holding it for longer than an order would keep the human waiting.
-    has_order = isinstance(phase, phases.Acting | phases.Replying)
-    return bool(phase.stop and phase.stop.open) and (headless or has_order)
+    return here.agent.headless and isinstance(phase, SLOW) and phase.stop.open
 
 
 def _view(here: Situation, holds: bool) -> UnstallView:
-    state = here.state
+    state, patience = here.state, 0
     braked = state.controls.escaped and here.settings.unstall.suppress_after_abort
-    waiting = isinstance(state.phase, phases.Waiting)
-    patience = WAITING_PATIENCE_SECONDS if waiting else OTHER_PATIENCE_SECONDS
-    return UnstallView(
-        footer=_footer(here, braked),
-        braked=braked,
-        patience=patience if holds and here.agent.headless else 0,
-        steering=here.queued_words is not None,
-    )
+    if holds and here.agent.headless:
+        waiting = isinstance(state.phase, phases.Waiting)
+        patience = WAITING_PATIENCE_SECONDS if waiting else OTHER_PATIENCE_SECONDS
+    return UnstallView(_footer(here, braked), braked, patience, here.queued_words is not None)
 
 
 def _footer(here: Situation, braked: bool) -> str:

@@ -443,7 +443,7 @@ class Machine:
 
     def _enter(self, phase: Phase, kind: str = "", decision: str = "", **data: str | float) -> None:
         """A change that is a decision has a `kind` and a reason, which go on record."""
-        state, settles = self.state, isinstance(phase, Holding | Idle)
+        state, settles = self.state, isinstance(phase, (Holding, Idle))
         is_news = type(phase) is not type(state.phase) or (settles and kind)
         # With no agent, all that is under way shows as lost, so a step of that is no news.
         if is_news and (state.attached or settles):

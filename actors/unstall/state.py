@@ -1,9 +1,9 @@
 """What unstall remembers. A step changes its own copy, and only `machine.py` changes the phase."""
 
-from copy import copy
 from enum import StrEnum
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from actors.messages.actions import Action
 from actors.messages.agent import Model
@@ -238,6 +238,6 @@ class UnstallState(Struct):
 
     def draft(self) -> "UnstallState":
         """A copy that can be changed."""
-        draft = copy(self)
-        draft.counts, draft.controls = copy(self.counts), copy(self.controls)
+        draft = replace(self)
+        draft.counts, draft.controls = replace(self.counts), replace(self.controls)
         return draft

@@ -28,6 +28,8 @@ def track(here: Situation, out: Output) -> None:
     if Fact.PROPOSED in here.facts:
         state.dismissed = False
     match here.event:
+        case ev.ToolCall() | ev.Output():
+            pass
         case ev.ToolResult() as result:
             _tool_ended(state, result)
         case ev.Turn() as turn:

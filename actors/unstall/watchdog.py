@@ -29,9 +29,9 @@ def after_sign_of_life(here: Situation) -> Working:
         else Working()
     )
     streaming, calls, call = run.streaming, run.calls, run.call
-    match here.event:
-        case ev.ToolCall(name, summary=summary) if Fact.BLOCKED not in here.facts:
-            streaming, calls, call = False, calls + 1, f"{name} {summary}".strip()
+    match event := here.event:
+        case ev.ToolCall() if Fact.BLOCKED not in here.facts:
+            streaming, calls, call = False, calls + 1, f"{event.name} {event.summary}".strip()
         case ev.ToolResult():
             calls = max(calls - 1, 0)
         case ev.Turn():

@@ -55,7 +55,7 @@ def summaries(path: Path, since: float = 0, skip: Container[str] = ()) -> Iterat
 
 def of_run(path: Path, run: str) -> list[Summary]:
     sql = "SELECT summary FROM sessions WHERE json_extract(summary, '$.run') = ?"
-    return [unattached(completed(json.loads(text))) for (text,) in query(path, sql, run)]
+    return [completed(json.loads(text)) for (text,) in query(path, sql, run)]
 
 
 def last_attached(path: Path) -> dict[str, float]:

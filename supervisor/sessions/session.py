@@ -2,10 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
 
 import structlog
 import trio
+from msgspec import Struct
 from msgspec.structs import replace
 
 from actors import line
@@ -32,15 +32,13 @@ INBOX_EVENTS = 512
 INBOX_BYTES = 16 * 1024 * 1024
 MAX_CRASHES = 3
 CRASH_WINDOW_SECONDS = 60
-# These come with every tool call, and what they change is safe to lose, so they wait for no write.
-FREQUENT = (events.ToolCall, events.ToolResult, events.Output, events.Turn, events.Presence)
-# A burst of them looks at the configuration file once in this long.
+# A burst of frequent events looks at the configuration file once in this long.
 CONFIG_SECONDS = 0.05
 
 log = structlog.get_logger()
 
 
-class Travelling(NamedTuple):
+class Travelling(Struct):
     """An event that is on its way through the line."""
 
     size: int
@@ -126,7 +124,7 @@ class Session:
                 ticket.fail(RpcError(INTERNAL_ERROR, "the session is flooded"))
             return
         now = self._services.clock.now()
-        if not isinstance(event, FREQUENT) or abs(now - self._config_seen) > CONFIG_SECONDS:
+        if not isinstance(event, events.FREQUENT) or abs(now - self._config_seen) > CONFIG_SECONDS:
             self._config_seen = now
             self.current_settings()
         self._travelling.append(Travelling(size, ticket, self.link))
@@ -190,10 +188,13 @@ class Session:
 
     async def _finish(self, result: line.Result) -> None:
         before, self.state, self.moment = self.state, result.state, result.moment
-        if self._take_notes(result, before) or _worth_saving(before, result):
+        if not _is_routine(before, result) and (
+            self._take_notes(result, before) or _worth_saving(before, result)
+        ):
             await self._save().wait()
-        size, ticket, link = self._travelling.popleft()
-        self._travelling_bytes -= size
+        arrived = self._travelling.popleft()
+        ticket, link = arrived.ticket, arrived.link
+        self._travelling_bytes -= arrived.size
         if link:
             link.show(result.view)
         for effect in result.output.effects:
@@ -288,8 +289,8 @@ class Session:
     def _abandon_requests(self) -> None:
         if self.link:
             self.link.release()
-        for _, ticket, _ in self._travelling:
-            if ticket:
+        for event in self._travelling:
+            if ticket := event.ticket:
                 ticket.fail(RpcError(INTERNAL_ERROR, "the session was interrupted"))
         self._travelling.clear()
         self._travelling_bytes = 0
@@ -307,17 +308,23 @@ class Session:
             self._save()
 
 
-def _worth_saving(before: line.SessionState, result: line.Result) -> bool:
-    event, reply = result.moment.event, result.output.reply
-    if isinstance(event, events.Attached | events.Leaving):
-        return True
-    same_phase = type(result.state.unstall.phase) is type(before.unstall.phase)
-    # A refusal, a block, and the human's words or dialog are the exceptions that must be kept.
-    weighty = result.output.effects or (reply and reply.block) or getattr(event, "refused", False)
-    if (
-        isinstance(event, FREQUENT)
-        and same_phase
-        and not (weighty or getattr(event, "dialog", False))
-    ):
+def _is_routine(before: line.SessionState, result: line.Result) -> bool:
+    """Whether the run is just going on. What that changes is safe to lose, so nothing is saved."""
+    event, output = result.moment.event, result.output
+    if not isinstance(event, events.FREQUENT) or output.notes or output.effects:
         return False
-    return result.state != before
+    if isinstance(event, events.Presence):
+        return event == before.unstall.controls.presence and _same_phase(before, result)
+    return _same_phase(before, result) and not (
+        isinstance(event, events.ToolResult) and event.refused
+    )
+
+
+def _same_phase(before: line.SessionState, result: line.Result) -> bool:
+    return type(result.state.unstall.phase) is type(before.unstall.phase)
+
+
+def _worth_saving(before: line.SessionState, result: line.Result) -> bool:
+    return result.state != before or isinstance(
+        result.moment.event, events.Attached | events.Leaving
+    )

@@ -1,6 +1,5 @@
 """One connection. Its reader never waits for a reply, and nobody waits for its writes."""
 
-import contextlib
 import socket
 from collections.abc import Callable
 from typing import TypeVar
@@ -92,11 +91,12 @@ class Peer:
     async def _receive(self) -> bytes:
         while True:
             await trio.lowlevel.wait_readable(self._socket)
-            with contextlib.suppress(BlockingIOError):
-                try:
-                    return self._socket.recv(READ_BYTES)
-                except ConnectionError:
-                    return b""
+            try:
+                return self._socket.recv(READ_BYTES)
+            except BlockingIOError:
+                continue
+            except ConnectionError:
+                return b""
 
     def _send(self, data: bytes | bytearray) -> int:
         try:
