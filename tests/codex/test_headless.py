@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.harness.codex import ESCALATION, NUDGE, script
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 
@@ -45,6 +47,7 @@ def test_a_permission_refused_by_policy_gets_no_nudge(codex, model, home):
     assert (len(model.requests), result.returncode) == (3, 10)
 
 
+@pytest.mark.long
 def test_a_goal_that_exec_leaves_behind_does_not_pass_for_an_escape(codex, model, home):
     model.script(call(plan(), script("goals__create_goal", objective="peel")), say(""))
     model.script(call(update(1)), DONE, say("never sent", held=True))
@@ -52,6 +55,7 @@ def test_a_goal_that_exec_leaves_behind_does_not_pass_for_an_escape(codex, model
     assert len(home.notes("nudge")) == 1
 
 
+@pytest.mark.long
 def test_the_gate_stays_open_if_the_user_has_disabled_plan(codex, model, home):
     with codex.config.open("a") as config:
         config.write('[mcp_servers.heeler]\nargs = ["adapter", "codex"]\ncommand = "heeler"\n')

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from actors.reading.closing import PLAN_MODE
 from supervisor import hosts
 from tests.harness.codex import ESCALATION, NUDGE, Codex, script
 from tests.harness.steps import bash, call, plan, say, update
@@ -25,7 +26,7 @@ def test_questions_refusals_and_plan_mode_get_no_nudge_and_compaction_keeps_the_
     terminal.submit("think first")
     terminal.wait_for("Yes, implement this plan")
     assert "Plan accepted" in model.requests[1].text
-    home.wait_for_session(need="question", detail="Implement this plan?")
+    home.wait_for_session(need="question", detail=PLAN_MODE)
 
     model.script(call(script("exec_command", cmd="touch refused", **ESCALATION)))
     terminal.press("Enter")
@@ -36,10 +37,10 @@ def test_questions_refusals_and_plan_mode_get_no_nudge_and_compaction_keeps_the_
     terminal.wait_for("Conversation interrupted")
     terminal.submit("/compact")
     terminal.wait_for("Context compacted")
-    question = {"questions": [{"title": "Red or green?"}]}
+    question = {"questions": [{"title": "Pick a colour", "options": ["red", "green"]}]}
     model.script(call(("request_user_input_async", question)), say(""))
     terminal.submit("ask away")
-    home.wait_for_note("hold", "Red or green?")
+    home.wait_for_session(need="question", detail="Pick a colour", options=["red", "green"])
     assert "Plan accepted" not in model.requests[3].text
     assert "pears" in model.requests[3].text
     assert (len(model.requests), home.notes("nudge")) == (5, [])

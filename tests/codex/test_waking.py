@@ -42,6 +42,7 @@ def test_waking_is_opt_in_and_a_wake_up_nobody_wants_is_dropped(shared_daemon, m
     assert (len(model.requests), len(home.notes("prompt"))) == (4, 2)
 
 
+@pytest.mark.long
 def test_a_pending_wake_up_ends_with_a_prompt_a_clear_or_a_quit(codex, model, home):
     home.configure(WAKING)
     terminal = codex.tui()

@@ -17,44 +17,35 @@ from supervisor.hosts.kit import receipt
 from supervisor.hosts.kit.mcp import LISTED_TOOLS, Call, Result, Server
 
 
-class Adapter:
-    def __init__(self, *, headless: bool) -> None:
-        self._headless = headless
-        self._conversations: dict[str, Conversation] = {}
-        self._opening = threading.Lock()
+def serve(*, headless: bool) -> None:
+    conversations: dict[str, Conversation] = {}
+    opening, off, killed = threading.Lock(), os.environ.get("HEELER") == "off", False
 
-    def handle(self, call: Call, cancelled: threading.Event) -> Result:
+    def handle(call: Call, cancelled: threading.Event) -> Result:
         thread = str(call.meta.get("threadId"))
         if call.name in TOOLS:
             # There is none for a subagent, or while the hooks are not trusted.
-            if conversation := self._conversations.get(thread):
+            if conversation := conversations.get(thread):
                 return conversation.use(call.name, call.arguments)
             return Result(DETACHED["carry_on"])
         if call.name != HOOK_TOOL:
             return Result(f"heeler has no tool named {call.name!r}", error=True)
         hook = msgspec.convert(call.arguments, Hook)
-        if thread != hook.session_id:  # a subagent shares its parent's session id
+        if off or thread != hook.session_id:  # a subagent shares its parent's session id
             return Result()
-        with self._opening:
-            if thread not in self._conversations:
+        with opening:
+            if thread not in conversations:
                 receipt.check_in()
-                self._conversations[thread] = Conversation(hook, headless=self._headless)
-        output = self._conversations[thread].answer(hook)
+                conversations[thread] = Conversation(hook, headless=headless)
+        output = conversations[thread].answer(hook)
         return Result(json.dumps(output) if output else "")
 
-    def close(self) -> None:
-        for conversation in list(self._conversations.values()):
-            conversation.close()
-
-
-def serve(*, headless: bool) -> None:
-    if os.environ.get("HEELER") == "off":
-        return Server([], lambda call, cancelled: Result()).serve()
-    adapter = Adapter(headless=headless)
     # This is how Codex says goodbye: SessionEnd can't call an MCP tool.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
-        return Server(LISTED_TOOLS, adapter.handle).serve()
+        Server([] if off else LISTED_TOOLS, handle).serve()
+        killed = True  # the pipe has closed with no goodbye
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        adapter.close()
+        for conversation in list(conversations.values()):
+            conversation.close(killed=killed)

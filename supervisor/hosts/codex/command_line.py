@@ -27,69 +27,37 @@ SETTINGS = ("--config", "--enable", "--disable")
 NO_SESSION_OPTIONS = {"-h", "--help", "-V", "--version"}
 
 
-def starts_session(words: list[str]) -> bool:
-    return _subcommand(words) not in OTHER_COMMANDS and not _only_prints(words)
+class CommandLine:
+    def __init__(self, words: list[str]) -> None:
+        """An option's value may be attached, as in `--cd=x` and `-Cx`. A flag's value is ""."""
+        self.options: list[tuple[str, str]] = []
+        plain, remaining = [], iter(words)
+        for word in remaining:
+            if word in OPTIONS_WITH_VALUE:
+                name, value = word, next(remaining, "")
+            elif word.startswith("--"):
+                name, _, value = word.partition("=")
+            elif word.startswith("-"):
+                name, value = word[:2], word[2:].removeprefix("=")
+            else:
+                plain.append(word)
+                continue
+            if name in ("--cd", "-C"):  # heeler's server is started in another folder
+                value = str(Path(value).absolute())
+            self.options.append((LONG_NAMES.get(name, name), value))
+        self.subcommand = next(iter(plain), "")
+        only_prints = not NO_SESSION_OPTIONS.isdisjoint(dict(self.options))
+        self.starts_session = self.subcommand not in OTHER_COMMANDS and not only_prints
+        self.hosts_sessions = self.subcommand in HOSTING_COMMANDS and not only_prints
+        self.headless = self.subcommand in HEADLESS_COMMANDS
+        self.is_review = self.headless and "review" in plain[:2]
 
 
-def hosts_sessions(words: list[str]) -> bool:
-    return _subcommand(words) in HOSTING_COMMANDS and not _only_prints(words)
-
-
-def is_review(words: list[str]) -> bool:
-    return is_headless(words) and "review" in _parse(words)[0][:2]
-
-
-def options(words: list[str]) -> list[tuple[str, str]]:
-    """Each with its value, or with ""."""
-    return _parse(words)[1]
-
-
-def without_prompt(words: list[str]) -> list[str]:
-    return [f"{name}={value}" if value else name for name, value in options(words)]
-
-
-def is_headless(words: list[str]) -> bool:
-    return _subcommand(words) in HEADLESS_COMMANDS
-
-
-def is_shared_server(words: list[str]) -> bool:
-    return _subcommand(words) == "app-server"
-
-
-def of_parent() -> list[str]:
+def of_parent() -> CommandLine:
     """No hook says `exec` or TUI, and a resumed transcript names only the first of them."""
+    pid, words = os.getppid(), list[bytes]()
     with contextlib.suppress(OSError):
-        return os.fsdecode(Path(f"/proc/{os.getppid()}/cmdline").read_bytes()).split("\0")[1:]
-    with contextlib.suppress(OSError):
-        listed = subprocess.run(
-            ["ps", "-ww", "-o", "args=", str(os.getppid())], capture_output=True
-        )
-        return os.fsdecode(listed.stdout).split()[1:]
-    return []
-
-
-def _only_prints(words: list[str]) -> bool:
-    return not NO_SESSION_OPTIONS.isdisjoint(dict(options(words)))
-
-
-def _subcommand(words: list[str]) -> str:
-    return next(iter(_parse(words)[0]), "")
-
-
-def _parse(words: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
-    """The plain words, and the options. A value may be attached, as in `--cd=x` and `-Cx`."""
-    plain, given, remaining = [], [], iter(words)
-    for word in remaining:
-        if word in OPTIONS_WITH_VALUE:
-            name, value = word, next(remaining, "")
-        elif word.startswith("--"):
-            name, _, value = word.partition("=")
-        elif word.startswith("-"):
-            name, value = word[:2], word[2:].removeprefix("=")
-        else:
-            plain.append(word)
-            continue
-        if name in ("--cd", "-C"):
-            value = str(Path(value).absolute())  # heeler's server is started in another folder
-        given.append((LONG_NAMES.get(name, name), value))
-    return plain, given
+        words = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        words = words or subprocess.check_output(["ps", "-ww", "-o", "args=", str(pid)]).split()
+    return CommandLine([os.fsdecode(word) for word in words[1:]])

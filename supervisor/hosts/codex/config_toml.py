@@ -1,7 +1,9 @@
 """heeler's server in Codex's config.toml. Every other setting and comment stays as it is."""
 
+import contextlib
 import re
 import tomllib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +36,7 @@ def add_server(changes: Changes, path: Path, server: dict[str, Any]) -> None:
     if old and isinstance(variables := old.get("env_vars"), list):
         added = [name for name in server["env_vars"] if name not in variables]
         server = server | {"env_vars": [*variables, *added]}
-    document = _editable(path, text)
+    document = _parse(path, text, tomlkit.parse)
     if old:
         document[SERVERS][SERVER].update({k: v for k, v in server.items() if old.get(k) != v})
     elif isinstance(document.get(SERVERS), InlineTable):
@@ -44,7 +46,7 @@ def add_server(changes: Changes, path: Path, server: dict[str, Any]) -> None:
         table = tomlkit.dumps({SERVERS: {SERVER: server}})
         addition = "\n" * bool(text) + table
         ending = "\r\n" if "\r\n" in text else "\n"
-        document = _editable(path, text + addition.replace("\n", ending))
+        document = _parse(path, text + addition.replace("\n", ending), tomlkit.parse)
     _write(changes, path, tomlkit.dumps(document), (old or {}) | server)
 
 
@@ -53,7 +55,7 @@ def remove_server(changes: Changes, path: Path) -> None:
         return
     text = _without_our_tables(_text(path))
     if SERVER in _parse(path, text).get(SERVERS, {}):  # it is inline, or has dotted keys
-        document = _editable(path, text)
+        document = _parse(path, text, tomlkit.parse)
         del document[SERVERS][SERVER]
         text = tomlkit.dumps(document)
     _write(changes, path, text, None)
@@ -86,28 +88,20 @@ def _write(changes: Changes, path: Path, text: str, server: dict[str, Any] | Non
 
 
 def _text(path: Path) -> str:
-    try:
+    with _reading(path):
         return path.read_bytes().decode() if path.exists() else ""
-    except (OSError, ValueError) as error:
-        raise _unreadable(path, error) from None
 
 
-def _parse(path: Path, text: str) -> dict[str, Any]:
+def _parse(path: Path, text: str, loads: Callable[[str], Any] = tomllib.loads) -> Any:
+    with _reading(path):
+        if not isinstance((document := loads(text)).get(SERVERS, {}), dict):
+            raise ValueError(f"{SERVERS} is not a table")
+        return document
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _unreadable(path, error) from None
-    if not isinstance(document.get(SERVERS, {}), dict):
-        raise _unreadable(path, f"{SERVERS} is not a table")
-    return document
-
-
-def _editable(path: Path, text: str) -> Any:
-    try:
-        return tomlkit.parse(text)
-    except TOMLKitError as error:
-        raise _unreadable(path, error) from None
-
-
-def _unreadable(path: Path, why: object) -> Problem:
-    return Problem(f"can't read {path}, so nothing was changed: {why}")
+        yield
+    except (OSError, ValueError, RecursionError, TOMLKitError) as error:
+        raise Problem(f"can't read {path}, so nothing was changed: {error}") from None

@@ -1,6 +1,7 @@
 """One Codex conversation: its hooks, in heeler's terms."""
 
 import json
+import os
 import threading
 import time
 from collections import deque
@@ -8,70 +9,70 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from actors.messages import sizes
-from actors.messages.events import History, Input, Origin, ToolKind
+from actors.messages import events, sizes
 from actors.unstall.texts import NUDGE_LABEL
 from supervisor.client import Agent, Can, Message, Model, Prompted, Session
 from supervisor.client.workspace import reopening
 from supervisor.hosts.codex import files, waking
 from supervisor.hosts.codex.hook import Hook, Output, block, context, denial
 from supervisor.hosts.codex.transcript import Transcript
-from supervisor.hosts.codex.wiring import SERVER
 from supervisor.hosts.kit.mcp import Result
 
-OUR_PREFIX = f"mcp__{SERVER}__"
-KINDS: dict[str, ToolKind] = {"apply_patch": "write"}
 # For a model it doesn't know, Codex cuts the middle out of a result of over 12,000 bytes.
 ROOM = 10_000
 POLL_SECONDS = 0.2
 # For waits that may last hours.
 SLOW_POLL_SECONDS = 1
-# A goal that is still alive starts its next run within milliseconds.
-GOAL_GRACE_SECONDS = 3
-# What Codex itself asks the user when Plan mode has proposed a plan.
-HAND_OVER = "Implement this plan?"
-STALE = "heeler dropped a wake-up that was no longer wanted."
+# Long enough for a Codex that has been signalled to die. One that quits waits for its servers.
+DYING_SECONDS = 0.2
+STALE = "heeler dropped a message that was no longer wanted: {:.300}"
+NO_TRANSCRIPT = "with no transcript, heeler can't see a refusal or a question"
+
+Callback = Callable[[], object]
 
 
 class Conversation:
     def __init__(self, hook: Hook, *, headless: bool) -> None:
-        self._cwd = Path(hook.cwd)
+        self._cwd, self._headless = Path(hook.cwd), headless
         self._transcript = Transcript(hook.transcript_path)
-        self._transcript.latest()
         self._tail: deque[Message] = deque(maxlen=sizes.TAIL_MESSAGES)
         self._notices: deque[str] = deque(maxlen=5)
         # Orders the start of a run against a stop that a watcher is about to report.
         self._lock = threading.RLock()
         self._moved_on = threading.Event()
-        self._running = False
-        # What the model has asked the human through a tool that doesn't wait for the answer.
-        self._question = ""
+        self._running = self._interrupted = False
         self._started = time.time()
-        # The last request, if it failed. Only the transcript says whether Codex then gave up.
-        self._failed: Hook | None = None
-        self._last_stop: dict[str, Any] = {}
-        self._queued_nudge = ""
+        # A refusal doesn't name its call, so the newest call with no result is kept last here.
+        self._calls: deque[Hook] = deque(maxlen=sizes.TAIL_MESSAGES)
+        # The call that an open dialog is about.
+        self._dialog: Hook | None = None
+        # What the model has asked the human through a tool that doesn't wait for the answer.
+        self._question: tuple[str, tuple[str, ...]] = ("", ())
+        # The last request's error. Only the transcript says whether Codex then gave up.
+        self._error = ""
+        # What heeler has put in Codex's queue for the present stop.
+        self._queued: Prompted | None = None
         # Text for the model that came when no hook could carry it.
         self._unsaid = ""
-        id = hook.session_id
-        can = frozenset({Can.SEE_ESCAPE})
+        resume = reopening(hook.cwd, "codex", "resume", hook.session_id)
         self._session = Session(
-            id,
-            Agent(
-                "codex", hook.cwd, can, headless, resume=reopening(hook.cwd, "codex", "resume", id)
-            ),
-            model=Model(self._transcript.provider, hook.model),
-            wake=self._wake if self._transcript.exists and not headless else None,
+            hook.session_id,
+            Agent("codex", hook.cwd, frozenset({Can.SEE_ESCAPE}), headless, resume=resume),
+            wake=self._wake if self._transcript.path and not headless else None,
             notice=self._notices.append,
         )
+        self._catch_up(hook)
         self._session.open()
 
     def answer(self, hook: Hook) -> Output:
-        self._session.model = Model(self._transcript.provider, hook.model)
+        self._catch_up(hook)
         output: Output = {}
         match hook.hook_event_name:
-            case "SessionStart":
-                output = self._session_started(hook)
+            case "SessionStart" if hook.source == "compact":
+                reply = self._session.report(events.History("compacted", plan_hidden=True))
+                output = context(hook, reply.append if reply else "")
+            case "SessionStart" if Can.WAKE in self._session.agent.can:
+                waking.note_start(self._cwd, hook.source)
             case "UserPromptSubmit":
                 output = self._prompted(hook)
             case "PreModelRequest":
@@ -79,14 +80,18 @@ class Conversation:
             case "PostModelRequest":
                 return self._request_ended(hook)
             case "PreToolUse":
-                output = denial(hook, self._session.blocks(*_tool(hook)))
+                output = self._tool_called(hook)
+            case "PermissionRequest" if self._transcript.asks_human:
+                self._show(hook, f"Codex asks for permission: {hook.described}")
             case "PostToolUse":
                 output = self._tool_ran(hook)
             case "Stop":
                 output = self._stopped(hook.last_assistant_message or "")
-            case "Interrupt" if self._running or not self._session.agent.headless:
+            # `codex exec` has no Escape. It fires this for a signal, which `close` reports.
+            case "Interrupt" if not self._headless:
                 self._move_on()
-                self._report(reason="aborted")
+                self._interrupted = True
+                self._report(reason="aborted", open=False)
         if notices := [self._notices.popleft() for _ in range(len(self._notices))]:
             output["systemMessage"] = "\n".join(f"heeler: {notice}" for notice in notices)
         return output
@@ -95,39 +100,49 @@ class Conversation:
         reply = self._session.use(tool, arguments, files.skills(self._cwd), ROOM)
         return Result(reply.text, reply.refused)
 
-    def close(self) -> None:
+    def close(self, *, killed: bool) -> None:
         with self._lock:
             self._moved_on.set()
             # `codex exec` exits on an API error before the watcher has looked.
-            if self._running and self._failed and self._session.agent.headless:
-                self._report_error(self._transcript.latest().error or self._failed.error or "")
-        self._session.close()
+            if self._running and self._error and self._headless:
+                self._report_error()
+        # A quit interrupts the run first, so one that is still going was ended by something else.
+        killed |= self._running
+        # When the machine shuts down, SIGTERM comes to Codex and to this process at once.
+        if self._transcript.recent and not (killed or self._headless):
+            time.sleep(DYING_SECONDS)
+        self._session.close("unknown" if killed or os.getppid() != waking.CODEX_PID else "")
         waking.tidy(self._cwd)
+
+    def _catch_up(self, hook: Hook) -> None:
+        """The transcript's news goes before a hook's own, which keeps the two in order."""
+        transcript = self._transcript
+        for news in transcript.news():
+            if news.role == "assistant":
+                self._tail.append(news)
+            elif self._running and self._calls:
+                self._unsaid = self._result(self._calls[-1], news.text, ok=False, refused=True)
+        self._session.model = Model(transcript.provider, hook.model, account=transcript.account)
 
     # The start of a run.
 
-    def _session_started(self, hook: Hook) -> Output:
-        if hook.source != "compact":
-            if Can.WAKE in self._session.agent.can:
-                waking.note_start(self._cwd, hook.source)
-            return {}
-        reply = self._session.report(History("compacted", plan_hidden=True))
-        return context(hook, reply.append if reply else "")
-
     def _prompted(self, hook: Hook) -> Output:
-        # A queued message looks typed, and can't be taken out of Codex's queue again.
-        if not hook.prompt.endswith(NUDGE_LABEL):
-            return context(hook, self._begin(hook.prompt, "human"))
-        if hook.prompt != self._queued_nudge or self._cleared():
-            return block(STALE)
-        return context(hook, self._begin(hook.prompt, "heeler"))
+        # A message can wait in Codex's queue while the conversation moves on, or quits and resumes.
+        turn, text, wanted = self._transcript.latest(), hook.prompt.strip(), self._queued
+        from_queue, turn.from_queue = turn.from_queue, False
+        is_ours = from_queue and waking.claim(self._session.id, text)
+        origin: events.Origin = "heeler" if text.endswith(NUDGE_LABEL) else "human"
+        stale = wanted != (text, origin) or (origin == "heeler" and self._cleared())
+        if stale and (is_ours or origin == "heeler"):
+            return block(STALE.format(text))
+        return context(hook, self._begin(hook.prompt, origin))
 
-    def _begin(self, text: str, origin: Origin) -> str:
+    def _begin(self, text: str, origin: events.Origin) -> str:
         with self._lock:
             self._move_on()
-            self._running, self._started = True, time.time()
+            self._running, self._interrupted, self._started = True, False, time.time()
             if origin == "human":
-                self._question = self._unsaid = ""
+                self._question, self._unsaid = ("", ()), ""
             if text:
                 self._tail.append(Message("user", text))
             return self._session.prompt(
@@ -138,134 +153,130 @@ class Conversation:
         """Whatever was awaited for the last stop or request no longer matters."""
         with self._lock:
             self._moved_on.set()
-            self._moved_on, self._failed, self._queued_nudge = threading.Event(), None, ""
+            self._moved_on, self._error, self._queued = threading.Event(), "", None
+            self._show(None)
 
     # During a run.
 
     def _request_started(self, hook: Hook) -> Output:
         with self._lock:
+            turn = self._transcript.latest()
             if self._running:
                 self._move_on()
-            # `codex exec` begins a goal's next turn as it exits, and interrupts it at once.
-            elif self._session.agent.headless and self._transcript.latest().for_goal:
-                pass
-            elif hook.kind == "sampling":  # a goal, or someone else's Stop hook, carries on
-                turn = self._transcript.latest()
+                self._session.report(events.Output())
+            # A goal, or someone else's Stop hook, carries on. But `codex exec` begins a goal's
+            # next turn only as it exits, and interrupts it at once.
+            elif hook.kind == "sampling" and not (self._headless and turn.for_goal):
                 goal, turn.new_goal = turn.new_goal, ""
                 self._unsaid = self._begin(goal, "human" if goal else "agent") or self._unsaid
         return {}
 
     def _request_ended(self, hook: Hook) -> Output:
-        if not self._running:
-            return {}
-        if hook.kind == "sampling" and hook.status != "cancelled":
-            tokens = hook.token_usage.total_tokens if hook.token_usage else 0
+        if self._running and hook.kind == "sampling" and hook.status != "cancelled":
+            tokens = (hook.token_usage or {}).get("total_tokens", 0)
             self._session.turn(ok=hook.status == "completed", tokens=tokens)
-        if hook.status == "failed":
-            self._failed = hook
-
-            def gave_up() -> bool:
-                turn = self._transcript.latest()
-                return turn.id == hook.turn_id and bool(turn.error)
-
-            self._when(gave_up, lambda: self._report_error(self._transcript.latest().error))
+        if self._running and hook.status == "failed":
+            self._error, turn = hook.error or hook.status, self._transcript.latest()
+            self._when(lambda: self._transcript.latest() is turn and turn.error, self._report_error)
         return {}
 
+    def _tool_called(self, hook: Hook) -> Output:
+        if reason := self._session.blocks(hook.tool, hook.tool_input, hook.tool_kind):
+            return denial(hook, reason)
+        with self._lock:
+            self._calls.append(hook)
+        if hook.tool == "request_user_input":
+            self._show(hook, *hook.question)
+        return {}
+
+    def _show(self, call: Hook | None, text: str = "", options: tuple[str, ...] = ()) -> None:
+        """Opens or closes a dialog. Its answer shows only in a result or in the next request."""
+        if (call or self._dialog) and not self._headless:
+            self._dialog, text = call, text[: sizes.PROMPT_CHARS]
+            self._session.report(events.Presence(dialog=bool(call), text=text, options=options))
+
     def _tool_ran(self, hook: Hook) -> Output:
-        name, arguments, kind = _tool(hook)
-        response = hook.tool_response
+        turn, response = self._transcript.latest(), hook.tool_response
+        with self._lock:
+            if self._dialog and self._dialog.described == hook.described:
+                self._show(None)
+            if same := [call for call in self._calls if call.described == hook.described]:
+                self._calls.remove(same[-1])
+                self._calls.appendleft(same[-1])
+        if hook.tool == "request_user_input_async":
+            self._question = hook.question
+        if hook.tool.endswith(("create_goal", "update_goal")):  # no event in the transcript
+            turn.for_goal = hook.tool.endswith("create_goal")
         result = response if isinstance(response, str) else json.dumps(response)
-        match name, arguments:
-            case "request_user_input_async", {"questions": [*_, {"title": str(title)}]}:
-                self._question = f"Could you answer this: {title.rstrip('?.')}?"
-        if name.endswith(("create_goal", "update_goal")):  # these leave no event in the transcript
-            self._transcript.latest().for_goal = name.endswith("create_goal")
-        self._tail.append(Message("assistant", f"[{name} {json.dumps(arguments)[:500]}]"))
-        self._tail.append(Message("tool", result[-sizes.TAIL_CHARS :]))
-        append = self._session.ran(name, arguments, result, kind=kind)
-        unsaid, self._unsaid = self._unsaid, ""
-        return context(hook, append or unsaid)
+        failed, turn.command_failed = turn.command_failed, False
+        text, self._unsaid = self._result(hook, result, ok=not failed), ""
+        return context(hook, text)
+
+    def _result(self, call: Hook, text: str, **facts: Any) -> str:
+        """Returns the text that is due to the model."""
+        self._tail.append(Message("assistant", f"[{call.tool} {json.dumps(call.tool_input):.500}]"))
+        self._tail.append(Message("tool", text[-sizes.TAIL_CHARS :]))
+        append = self._session.ran(call.tool, call.tool_input, text, kind=call.tool_kind, **facts)
+        return append or self._unsaid
 
     # The end of a run.
 
     def _stopped(self, text: str) -> Output:
-        transcript = self._transcript
-        turn = transcript.latest()
-        self._tail.append(Message("assistant", text))
-        if turn.proposed_plan or (turn.planning and not text):
-            text = f"{text}\n\n{HAND_OVER}"
-        elif self._question:
-            text = f"{text}\n\n{self._question}"
-        goal = turn.for_goal and not self._session.agent.headless
-        background = bool(turn.background)
+        turn, last = self._transcript.latest(), Message("assistant", text)
+        if not self._tail or self._tail[-1] != last:
+            self._tail.append(last)
+        facts: dict[str, Any] = {"text": text, "planning": turn.planning}
+        # `codex exec` exits here, which is the end of its goal and of its background work.
+        if turn.for_goal and not self._headless:
+            facts |= {"handled_by": "/goal", "punctual": True}
+        background = bool(turn.background) and not self._headless
         self._move_on()
-        prompted = self._report(
-            text=text,
-            refused=turn.refused,
-            background=background,
-            handled_by="/goal" if goal else "",
-            open=True,
-        )
-        if prompted:
+        if prompted := self._report(background=background, **facts):
             return block("\n\n".join(filter(None, (prompted.text, self._begin(*prompted)))))
-        if (goal or background) and not self._session.agent.headless:
-            # Codex tells nobody when a goal ends, and doesn't go on when background work does.
-            grace = time.monotonic() + GOAL_GRACE_SECONDS * goal
+        # Codex doesn't go on when background work ends. A second stop would bury a refusal.
+        if background and not turn.refused:
             self._when(
-                lambda: (
-                    transcript.latest() is turn and not turn.background and time.monotonic() > grace
-                ),
-                lambda: self._report(text=text, refused=turn.refused),
+                lambda: self._transcript.latest() is turn and not turn.background,
+                lambda: self._report(open=False, **facts),
             )
         return {}
 
-    def _report_error(self, error: str) -> None:
+    def _report_error(self) -> None:
+        turn = self._transcript.latest()
+        error = turn.error or self._error
         reason = "length" if "max_output_tokens" in error else "error"
-        self._report(reason=reason, error=error, refused=self._transcript.latest().refused)
-        # Word of a clear comes with the first prompt after it, which ends the wait like any other.
-        self._when(self._cleared, lambda: self._session.report(Input()), SLOW_POLL_SECONDS)
+        self._report(reason=reason, error=error, resets_at=turn.resets_at, open=False)
+        # heeler learns of a /clear with the next prompt, which ends the wait like any other.
+        self._when(self._cleared, lambda: self._session.report(events.Input()), SLOW_POLL_SECONDS)
 
     def _cleared(self) -> bool:
         return waking.cleared_since(self._cwd, self._started)
 
-    def _report(self, *, open: bool = False, **stop: Any) -> Prompted | None:
-        self._running, self._last_stop = False, stop
-        return self._session.stop(tail=list(self._tail), open=open, **stop)
+    def _report(self, **stop: Any) -> Prompted | None:
+        self._running = False
+        stop["question"], stop["options"] = self._question
+        blind = "" if self._transcript.path else NO_TRANSCRIPT
+        return self._session.stop(tail=list(self._tail), blind=blind, **stop)
 
-    def _when(
-        self, condition: Callable[[], bool], act: Callable[[], object], every: float = POLL_SECONDS
-    ) -> None:
+    def _when(self, holds: Callback, act: Callback, every: float = POLL_SECONDS) -> None:
         """Act once the condition holds, unless the conversation moves on first."""
         moved_on = self._moved_on
 
         def watch() -> None:
             while not moved_on.wait(every):
                 with self._lock:
-                    if not moved_on.is_set() and condition():
+                    if not moved_on.is_set() and holds():
                         act()
                         return
 
         threading.Thread(target=watch, daemon=True).start()
 
     def _wake(self, prompted: Prompted) -> None:
-        if prompted.origin == "heeler":
-            if self._cleared():
-                raise RuntimeError("the conversation was cleared")
-            self._queued_nudge = prompted.text
-        moved_on = self._moved_on
-
-        def queue() -> None:
-            if problem := waking.queue(self._session.id, prompted.text):
-                self._notices.append(f"`codex queue` failed: {problem}")
-                with self._lock:
-                    if not moved_on.is_set() and not self._running:
-                        self._report(**self._last_stop)
-
-        threading.Thread(target=queue, daemon=True).start()
-
-
-def _tool(hook: Hook) -> tuple[str, Any, ToolKind]:
-    name = hook.tool_name.removeprefix(OUR_PREFIX)
-    # Ending a goal is no work, and gating it would keep the goal going.
-    kind = "lookup" if name.endswith("update_goal") else KINDS.get(name, "other")
-    return name, hook.tool_input, kind
+        if prompted.origin == "heeler" and self._cleared():
+            raise RuntimeError("the conversation was cleared")
+        if self._interrupted:
+            raise RuntimeError("after Escape, Codex takes a prompt only in its own window")
+        self._moved_on.set()
+        self._queued = Prompted(prompted.text.strip(), prompted.origin)
+        arguments = (self._session.id, self._queued.text, self._notices.append)
+        threading.Thread(target=waking.queue, args=arguments, daemon=True).start()

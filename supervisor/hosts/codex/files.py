@@ -3,6 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from actors.messages.events import Skill
 from supervisor.config.file import read_text
@@ -16,12 +17,11 @@ def codex_home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
 
 
-def config_file() -> Path:
-    return codex_home() / "config.toml"
-
-
-def hooks_file() -> Path:
-    return codex_home() / "hooks.json"
+def settings(name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(codex_home() / name))
+    except (OSError, ValueError):  # Codex itself will complain
+        return {}
 
 
 def skills(cwd: Path) -> tuple[Skill, ...]:
@@ -37,13 +37,12 @@ def guided(cwd: Path) -> bool:
 
 def plan_is_disabled() -> bool:
     """Codex lists a server's tools and filters them afterwards, so the server can't tell."""
-    try:
-        server = tomllib.loads(read_text(config_file()))["mcp_servers"][SERVER]
-        return "plan" in server.get("disabled_tools", ()) or "plan" not in server.get(
-            "enabled_tools", ["plan"]
-        )
-    except (OSError, ValueError, KeyError):
-        return False
+    return leaves_out(settings("config.toml").get("mcp_servers", {}).get(SERVER, {}), "plan")
+
+
+def leaves_out(server: dict[str, Any], tool: str) -> bool:
+    allowed, barred = server.get("enabled_tools"), server.get("disabled_tools") or ()
+    return tool in barred or (allowed is not None and tool not in allowed)
 
 
 def _skill_folders(cwd: Path) -> list[Path]:

@@ -1,14 +1,14 @@
 """A hook's input, and the outputs that Codex understands. An unknown key voids an output."""
 
+import json
 from typing import Any
 
 from msgspec import Struct
 
+from actors.messages.events import ToolKind
+from supervisor.hosts.codex.wiring import SERVER
+
 Output = dict[str, Any]
-
-
-class Usage(Struct, frozen=True):
-    total_tokens: int = 0
 
 
 class Hook(Struct, frozen=True):
@@ -19,15 +19,42 @@ class Hook(Struct, frozen=True):
     model: str = ""
     source: str = ""
     prompt: str = ""
-    turn_id: str | None = None
     kind: str = ""
     status: str = ""
     error: str | None = None
-    token_usage: Usage | None = None
+    token_usage: dict[str, Any] | None = None
     tool_name: str = ""
     tool_input: Any = None
     tool_response: Any = None
     last_assistant_message: str | None = None
+
+    @property
+    def tool(self) -> str:
+        return self.tool_name.removeprefix(f"mcp__{SERVER}__")
+
+    @property
+    def tool_kind(self) -> ToolKind:
+        # Ending a goal is no work, and gating it would keep the goal going.
+        if self.tool.endswith("update_goal"):
+            return "lookup"
+        return "write" if self.tool == "apply_patch" else "other"
+
+    @property
+    def described(self) -> str:
+        """The call, the same in each of its hooks, though a permission request adds a reason."""
+        match self.tool_input:
+            case {"command": str(command)}:
+                return f"{self.tool} {command}"
+        return f"{self.tool} {json.dumps(self.tool_input, ensure_ascii=False)}"
+
+    @property
+    def question(self) -> tuple[str, tuple[str, ...]]:
+        """The first thing that a call to either of Codex's asking tools asks, and its options."""
+        match self.tool_input:
+            case {"questions": [{"title": str(text)} | {"question": str(text)} as asked, *_]}:
+                options = asked.get("options") or ()
+                return text, tuple(str(o.get("label") if type(o) is dict else o) for o in options)
+        return "", ()
 
 
 def context(hook: Hook, text: str) -> Output:
@@ -35,12 +62,8 @@ def context(hook: Hook, text: str) -> Output:
 
 
 def denial(hook: Hook, reason: str) -> Output:
-    """No reason is no opinion, never "allow": that could stand in for the user's approval."""
-    return (
-        _specific(hook, permissionDecision="deny", permissionDecisionReason=reason)
-        if reason
-        else {}
-    )
+    """heeler never answers "allow", which could stand in for the user's approval."""
+    return _specific(hook, permissionDecision="deny", permissionDecisionReason=reason)
 
 
 def block(reason: str) -> Output:

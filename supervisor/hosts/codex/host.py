@@ -14,6 +14,7 @@ from supervisor.hosts.kit import receipt
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 
+CONFIG, HOOKS = "config.toml", "hooks.json"
 HEADLESS = "--headless"
 # The words after this are the user's own options, which may switch the hooks off.
 STARTED_WITH = "--started-with"
@@ -33,15 +34,15 @@ class Codex(Host):
     series = (Series("@openai/codex", oldest="0.171.0", newest="0.177.3"),)
 
     def launch(self, arguments: list[str]) -> Launch:
-        codex = self.executable()
-        words = before_separator(arguments)
+        codex, words = self.executable(), before_separator(arguments)
+        line = command_line.CommandLine(words)
         supervised = os.environ.get("HEELER") != "off"
         needs_approval = supervised and os.environ.get("HEELER_APPROVAL") == "ask"
-        if not command_line.starts_session(words):
-            if needs_approval and command_line.hosts_sessions(words):
+        if not line.starts_session:
+            if needs_approval and line.hosts_sessions:
                 raise Problem("plans need your approval, and this command would run without heeler")
             return Launch([codex, *arguments], headless=False, session=False)
-        headless = command_line.is_headless(words)
+        headless = line.headless
         # Under Codex's shared daemon the adapter would get another terminal's environment.
         command = [codex] if headless or "--no-daemon" in words else [codex, "--no-daemon"]
         if not supervised:
@@ -49,7 +50,7 @@ class Codex(Host):
         # The TUI asks for trust itself, but goes on if it is refused. `exec` doesn't even ask.
         if headless or needs_approval:
             self._require_trust(words, needs_approval=needs_approval)
-        started_with = [STARTED_WITH, *command_line.without_prompt(words)]
+        started_with = [STARTED_WITH, *(f"{k}={v}" if v else k for k, v in line.options)]
         # Every variable, so that a check runs as it would in this shell.
         variables = sorted({*os.environ, receipt.VARIABLE})
         server = wiring.server(variables, *[HEADLESS] if headless else started_with)
@@ -57,7 +58,7 @@ class Codex(Host):
         # server is not up, every hook fails and lets its tool run. Installed, this would let a
         # deleted heeler keep Codex from starting.
         server["required"] = headless or needs_approval
-        command += _our_options(server, installed=self.installed())
+        command += self._our_options(server)
         # The server starts only with a session, and the human may be slow to pick one.
         rehearsal = [] if headless else [server["command"], *server["args"]]
         return Launch([*command, *arguments], headless, rehearsal=rehearsal)
@@ -66,11 +67,8 @@ class Codex(Host):
         if arguments or "HEELER_RUN" in os.environ:
             return self._examine(before_separator(arguments)).faults
         # `heeler install` asks before it has written anything, and there may be no Codex yet.
-        if (
-            shutil.which(self.name)
-            and self.installed()
-            and config_toml.our_server(files.config_file())
-        ):
+        config = files.codex_home() / CONFIG
+        if shutil.which(self.name) and self.installed() and config_toml.our_server(config):
             return switches.examine(self.executable(), [], []).faults
         return []
 
@@ -87,12 +85,15 @@ class Codex(Host):
 
     def _examine(self, words: list[str]) -> switches.Switches:
         """As `heeler run` would start Codex."""
-        ours = _our_options(wiring.server(), installed=self.installed())
-        return switches.examine(self.executable(), ours, words)
+        return switches.examine(self.executable(), self._our_options(wiring.server()), words)
+
+    def _our_options(self, server: dict[str, Any]) -> list[str]:
+        ours = wiring.override(f"mcp_servers.{wiring.SERVER}", server | {"enabled": True})
+        return ours if self.installed() else [*ours, *wiring.hook_options()]
 
     def install(self, *, replace: bool) -> Changes:
         changes = Changes()
-        config_toml.add_server(changes, files.config_file(), wiring.server())
+        config_toml.add_server(changes, files.codex_home() / CONFIG, wiring.server())
         _set_hooks(changes, wiring.hooks())
         changes.remarks += INSTALLED
         return changes
@@ -103,11 +104,11 @@ class Codex(Host):
         if self.installed():
             _set_hooks(changes, {})
             changes.remarks.append("Codex may ask you to review hooks that came after heeler's.")
-        config_toml.remove_server(changes, files.config_file())
+        config_toml.remove_server(changes, files.codex_home() / CONFIG)
         return changes
 
     def installed(self) -> bool:
-        path = files.hooks_file()
+        path = files.codex_home() / HOOKS
         document = json_file.read(path)
         return with_hooks(document, {}, wiring.is_our_hook, path) != document
 
@@ -120,8 +121,7 @@ class Codex(Host):
         if arguments[:1] == [STARTED_WITH]:
             # In the TUI no hook fires until the first prompt, which may be hours away.
             threading.Thread(target=self._check_in_if_trusted, args=(arguments[1:],)).start()
-        headless = HEADLESS in arguments or command_line.is_headless(command_line.of_parent())
-        adapter.serve(headless=headless)
+        adapter.serve(headless=HEADLESS in arguments or command_line.of_parent().headless)
         return 0
 
     def _check_in_if_trusted(self, words: list[str]) -> None:
@@ -132,13 +132,8 @@ class Codex(Host):
 HOST = Codex()
 
 
-def _our_options(server: dict[str, Any], *, installed: bool) -> list[str]:
-    hooks = [] if installed else wiring.hook_options()
-    return [*wiring.override(f"mcp_servers.{wiring.SERVER}", server | {"enabled": True}), *hooks]
-
-
 def _set_hooks(changes: Changes, wanted: dict[str, list[Handler]]) -> None:
-    path = files.hooks_file()
+    path = files.codex_home() / HOOKS
     document = with_hooks(json_file.read(path), wanted, wiring.is_our_hook, path)
     if document or path.is_symlink():
         json_file.write(changes, path, document)

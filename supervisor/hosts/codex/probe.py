@@ -2,10 +2,10 @@
 
 import contextlib
 import json
-import subprocess
 import threading
 from collections.abc import Mapping
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any, NamedTuple
 
 from supervisor.hosts.codex import wiring
@@ -26,43 +26,31 @@ def ask(
     codex: list[str], folder: str = ".", environment: Mapping[str, str] | None = None
 ) -> Loaded | None:
     """For a session in `folder`. None if Codex doesn't say."""
-    with subprocess.Popen(
-        [*codex, "app-server"],
-        env=environment,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        bufsize=0,
-    ) as server:
-        assert server.stdin and server.stdout
-        deadline = threading.Timer(PATIENCE_SECONDS, server.kill)
-        deadline.start()
-        try:
-            with contextlib.suppress(OSError, ValueError, LookupError):
-                server.stdin.write(_requests(str(Path(folder).resolve())))
-                answers = {}
-                for answer in map(json.loads, server.stdout):
-                    answers[answer.get("id")] = answer
-                    if HOOKS_ID in answers and CONFIG_ID in answers:
-                        return _read(answers[HOOKS_ID]["result"], answers[CONFIG_ID]["result"])
-            return None
-        finally:
-            deadline.cancel()
-            server.terminate()
-
-
-def _requests(folder: str) -> bytes:
-    client = {"name": "heeler", "version": VERSION}
+    folder, client = str(Path(folder).resolve()), {"name": "heeler", "version": VERSION}
     requests = (
         {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
         {"method": "initialized"},
         {"id": HOOKS_ID, "method": "hooks/list", "params": {"cwds": [folder]}},
         {"id": CONFIG_ID, "method": "config/read", "params": {"cwd": folder}},
     )
-    return "".join(json.dumps(request) + "\n" for request in requests).encode()
-
-
-def _read(listed: dict[str, Any], settings: dict[str, Any]) -> Loaded:
-    hooks = [hook for hook in listed["data"][0]["hooks"] if wiring.is_our_hook(hook)]
-    servers = settings["config"].get("mcp_servers") or {}
-    return Loaded(hooks, servers.get(wiring.SERVER) or {})
+    with Popen(
+        [*codex, "app-server"], env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, bufsize=0
+    ) as server:
+        assert server.stdin and server.stdout
+        deadline = threading.Timer(PATIENCE_SECONDS, server.kill)
+        deadline.start()
+        try:
+            with contextlib.suppress(OSError, ValueError, LookupError):
+                server.stdin.write("".join(json.dumps(r) + "\n" for r in requests).encode())
+                answers = {}
+                for answer in map(json.loads, server.stdout):
+                    answers[answer.get("id")] = answer
+                    if HOOKS_ID in answers and CONFIG_ID in answers:
+                        hooks = answers[HOOKS_ID]["result"]["data"][0]["hooks"]
+                        servers = answers[CONFIG_ID]["result"]["config"].get("mcp_servers") or {}
+                        ours = [hook for hook in hooks if wiring.is_our_hook(hook)]
+                        return Loaded(ours, servers.get(wiring.SERVER) or {})
+            return None
+        finally:
+            deadline.cancel()
+            server.terminate()

@@ -3,11 +3,8 @@
 Trust is the user's to give. heeler only finds out whether they have given it.
 """
 
-import contextlib
-import tomllib
 from typing import Any, NamedTuple
 
-from supervisor.config.file import read_text
 from supervisor.hosts.codex import command_line, files, probe, wiring
 from supervisor.hosts.host import Fault
 
@@ -29,15 +26,15 @@ class Switches(NamedTuple):
 
 def examine(codex: str, ours: list[str], words: list[str]) -> Switches:
     """For the command line of `codex`, heeler's own options, and then the user's words."""
-    given = command_line.options(words)
-    last = dict(given)
-    if command_line.is_review(words):
+    line = command_line.CommandLine(words)
+    last = dict(line.options)
+    if line.is_review:
         return Switches([Fault("Codex calls no hook in a review", "ask `codex exec` for one")])
     if flag := next((flag for flag in ELSEWHERE if flag in last), None):
         return Switches([Fault(f"with {flag} the session runs elsewhere", "leave it out")])
     if IGNORE_CONFIG in last and BYPASS not in last:
         return Switches([Fault(f"with {IGNORE_CONFIG} Codex trusts no hook", "leave it out")])
-    settings = [word for pair in given if pair[0] in command_line.SETTINGS for word in pair]
+    settings = [word for pair in line.options if pair[0] in command_line.SETTINGS for word in pair]
     command = [codex, *_profile(last.get("--profile")), *ours, *settings]
     loaded = probe.ask(command, last.get("--cd", "."))
     if loaded is None:
@@ -45,15 +42,12 @@ def examine(codex: str, ours: list[str], words: list[str]) -> Switches:
     if faults := [*_hook_faults(loaded.hooks), *_server_faults(loaded.server)]:
         return Switches(faults)
     trusted = [h for h in loaded.hooks if h.get("trustStatus") in ("trusted", "managed")]
-    return Switches([], BYPASS in last or _are_complete([h for h in trusted if h.get("enabled")]))
+    return Switches([], BYPASS in last or _are_complete(trusted))
 
 
 def _profile(name: str | None) -> list[str]:
     """`codex app-server` takes no profile, so it gets what the profile says as options."""
-    profile: dict[str, Any] = {}
-    if name:
-        with contextlib.suppress(OSError, ValueError):  # Codex itself will complain
-            profile = tomllib.loads(read_text(files.codex_home() / f"{name}.config.toml"))
+    profile = files.settings(f"{name}.config.toml") if name else {}
     tables = [table for table in PROFILE_TABLES if isinstance(profile.get(table), dict)]
     return [word for table in tables for word in wiring.override(table, profile[table])]
 
@@ -62,7 +56,7 @@ def _hook_faults(hooks: list[dict[str, Any]]) -> list[Fault]:
     if not hooks:
         fix = "switch the feature `hooks` on, and see that no policy allows only managed hooks"
         return [Fault("Codex's hooks are switched off", fix)]
-    if not _are_complete([hook for hook in hooks if hook.get("enabled")]):
+    if not _are_complete(hooks):
         return [Fault("one of heeler's hooks is switched off", "switch it on in Codex's /hooks")]
     return []
 
@@ -72,14 +66,12 @@ def _server_faults(server: dict[str, Any]) -> list[Fault]:
         return [Fault("Codex doesn't know heeler's MCP server", "heeler install codex")]
     if server.get("enabled") is False:
         return [Fault("heeler's MCP server is disabled", f"set `enabled = true` in {SERVER_TABLE}")]
-    tool, allowed = wiring.HOOK_TOOL, server.get("enabled_tools")
-    if tool in (server.get("disabled_tools") or ()) or (
-        allowed is not None and tool not in allowed
-    ):
-        fix = f'allow the tool "{tool}" in {SERVER_TABLE}'
+    if files.leaves_out(server, wiring.HOOK_TOOL):
+        fix = f'allow the tool "{wiring.HOOK_TOOL}" in {SERVER_TABLE}'
         return [Fault("Codex may not call the tool that heeler's hooks use", fix)]
     return []
 
 
 def _are_complete(hooks: list[dict[str, Any]]) -> bool:
-    return len({hook.get("eventName") for hook in hooks}) >= len(wiring.FIELDS)
+    events = {hook.get("eventName") for hook in hooks if hook.get("enabled")}
+    return len(events | {wiring.OPTIONAL_EVENT}) >= len(wiring.FIELDS)

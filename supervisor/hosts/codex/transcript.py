@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from actors.messages.events import Message
+from supervisor.client.text import digest
 from supervisor.hosts import versions
 
 # A refusal by policy, or for want of anyone to ask, shows only in the text the model gets.
@@ -18,8 +20,10 @@ REFUSAL = re.compile(
     # By a hook other than heeler's.
     r"|blocked by PreToolUse hook: (?!\S+ did not run: |This call did not run)"
 )
-# Up to this version, a shell that is still running shows only in its tool's output.
-LAST_WITHOUT_SHELLS = (0, 172, 0)
+MISREAD = (ValueError, RecursionError, LookupError, TypeError, AttributeError)
+# Up to this version, a shell that is still running shows only in its tool's output, and a quit
+# kills the MCP servers within milliseconds.
+LAST_OLD = (0, 172, 0)
 RUNNING_SHELL = re.compile(
     r'(?:"wall_time_seconds":[\d.]+,"session_id":|^Process running with session ID )(\d+)',
     re.MULTILINE,
@@ -30,12 +34,13 @@ RUNNING_SHELL = re.compile(
 class Turn:
     """Codex's word for a run: from a prompt to its stop."""
 
-    id: str = ""
     planning: bool = False
-    proposed_plan: bool = False
+    from_queue: bool = False
     # A goal will start another turn after this one.
     for_goal: bool = False
     refused: bool = False
+    # How the last command ended, which its hook doesn't say.
+    command_failed: bool = False
     # What the human has just set with /goal, which is a prompt that fires no hook.
     new_goal: str = ""
     # The shells and subagents that it started, and that are still running.
@@ -43,86 +48,107 @@ class Turn:
     # The end of a shell can be recorded before the output that shows it running.
     ended: set[str] = field(default_factory=set)
     error: str = ""
+    resets_at: float | None = None
 
 
 class Transcript:
     def __init__(self, path: str | None) -> None:
         """An ephemeral session has no path, and then nothing is known."""
-        self._path, self._offset = path, 0
-        self._reading = threading.Lock()
-        self._turn = Turn()
-        self.provider = self._goal = ""
-        self._lists_shells = True
+        self.path, self._offset, self._turn = path, 0, Turn()
+        self._reading = threading.RLock()
+        self.provider = self.account = self._goal = ""
+        # Whether a permission request goes to the human, rather than to Codex's own reviewer.
+        self.asks_human = self.recent = True
+        self._news: list[Message] = []
 
-    @property
-    def exists(self) -> bool:
-        return self._path is not None
+    def news(self) -> list[Message]:
+        """Since the last call, in order: the model's prose, and the results of refused calls."""
+        with self._reading:
+            self.latest()
+            news, self._news = self._news, []
+        return news
 
     def latest(self) -> Turn:
         """Read what is new. A line in a form that isn't known is skipped."""
-        if self._path is None:
+        if self.path is None:
             return self._turn
-        with self._reading, contextlib.suppress(OSError), Path(self._path).open("rb") as file:
+        with self._reading, contextlib.suppress(OSError), Path(self.path).open("rb") as file:
             file.seek(self._offset)
             for line in file:
                 if not line.endswith(b"\n"):
                     break
                 self._offset += len(line)
-                with contextlib.suppress(ValueError, RecursionError):
+                with contextlib.suppress(*MISREAD):
                     self._read(json.loads(line))
         return self._turn
 
     def _read(self, entry: Any) -> None:
+        turn = self._turn
         match entry:
             case {"type": "session_meta", "payload": dict(meta)}:
                 self.provider = str(meta.get("model_provider") or "")
-                version = versions.parse(str(meta.get("cli_version")))
-                self._lists_shells = version > LAST_WITHOUT_SHELLS
+                if account := meta.get("creator_account_id"):
+                    self.account = digest(f"{account} {meta.get('creator_user_id')}")[:8]
+                self.recent = versions.parse(str(meta.get("cli_version"))) > LAST_OLD
+            case {"type": "turn_context", "payload": {"approvals_reviewer": reviewer}}:
+                self.asks_human = reviewer == "user"
+            case {"payload": {"type": "item_completed", "item": item}}:
+                self._read_item(item)
             case {"type": "event_msg", "payload": dict(event)}:
                 self._read_event(event)
-            case {
-                "type": "response_item",
-                "payload": {"output": str(text) | [*_, {"text": str(text)}]},
-            }:
-                self._turn.refused |= bool(REFUSAL.search(text))
-                if not self._lists_shells:
-                    self._turn.background |= set(RUNNING_SHELL.findall(text)) - self._turn.ended
+            case {"payload": {"role": "assistant", "content": [*_, {"text": str(text)}]}}:
+                self._news.append(Message("assistant", text))
+            case {"payload": {"output": str(text) | [*_, {"text": str(text)}]}}:
+                if REFUSAL.search(text):
+                    self._refused(text)
+                if not self.recent:
+                    turn.background |= set(RUNNING_SHELL.findall(text)) - turn.ended
             case {"payload": {"state": {"command_sessions": {"sessions": dict(shells)}}}}:
                 for id, shell in shells.items():
-                    match shell:
-                        case {"status": "Running"}:
-                            self._turn.background.add(id)
-                        case {"status": _} | None:
-                            self._turn.background.discard(id)
+                    if shell and shell.get("status") == "Running":
+                        turn.background.add(id)
+                    elif shell is None or "status" in shell:
+                        turn.background.discard(id)
 
     def _read_event(self, event: dict[str, Any]) -> None:
         turn = self._turn
         match event:
-            case {"type": "task_started", "turn_id": str(id)}:
-                self._turn = Turn(id, planning=event.get("collaboration_mode_kind") == "plan")
-                match event:
-                    case {"turn_attribution": {"turn_trigger": "goal"}}:
-                        self._turn.for_goal = True
-                        self._turn.new_goal, self._goal = self._goal, ""
-            case {"type": "task_complete", "error": {"message": str(message)}}:
+            case {"type": "task_started"}:
+                trigger = (event.get("turn_attribution") or {}).get("turn_trigger")
+                planning = event.get("collaboration_mode_kind") == "plan"
+                self._turn = Turn(planning, trigger == "queue", for_goal=trigger == "goal")
+                self._news.clear()
+                if trigger == "goal":
+                    self._turn.new_goal, self._goal = self._goal, ""
+            case {"type": "token_count", "rate_limits": dict(limits)}:
+                windows = filter(None, (limits.get("primary"), limits.get("secondary")))
+                spent = [w.get("resets_at") or 0 for w in windows if w["used_percent"] >= 100]
+                turn.resets_at = max(spent, default=0) or None
+            case {"type": "task_complete", "error": {"message": str(message)} as error}:
                 turn.error = message
+                # Credits can outlast a spent window, and then its reset is no cure for an error.
+                if error.get("codex_error_info") != "usage_limit_exceeded":
+                    turn.resets_at = None
             case {"type": "thread_goal_updated", "goal": {"status": status}}:
                 turn.for_goal = status == "active"
                 self._goal = str(event["goal"].get("objective", "")) if turn.for_goal else ""
-            case {"type": "item_completed", "item": item}:
-                _read_item(turn, item)
 
+    def _read_item(self, item: Any) -> None:
+        turn = self._turn
+        match item:
+            case {"status": "declined"}:
+                self._refused("")
+            case {"type": "SubAgentActivity", "kind": "started", "agent_thread_id": str(id)}:
+                turn.background.add(id)
+            case {"type": "SubAgentActivity", "kind": "interacted"}:
+                pass
+            case {"agent_thread_id": str(id)} | {"process_id": str(id)}:
+                turn.command_failed = bool(item.get("exit_code")) and id not in turn.background
+                turn.background.discard(id)
+                turn.ended.add(id)
 
-def _read_item(turn: Turn, item: Any) -> None:
-    match item:
-        case {"status": "declined"}:
-            turn.refused = True
-        case {"type": "Plan"}:
-            turn.proposed_plan = True
-        case {"type": "SubAgentActivity", "kind": "started", "agent_thread_id": str(id)}:
-            turn.background.add(id)
-        case {"type": "SubAgentActivity", "kind": "interacted"}:
-            pass
-        case {"agent_thread_id": str(id)} | {"process_id": str(id)}:
-            turn.background.discard(id)
-            turn.ended.add(id)
+    def _refused(self, text: str) -> None:
+        """One refusal can show twice, as an item and as the call's output."""
+        self._turn.refused = True
+        if not self._news or self._news[-1].role != "tool":
+            self._news.append(Message("tool", text))

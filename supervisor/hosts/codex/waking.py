@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from supervisor import paths
@@ -12,20 +13,28 @@ from supervisor.hosts.codex import command_line
 from supervisor.problem import Problem
 
 QUEUE_SECONDS = 30
+MARK = "codex-queued-"
 CODEX_PID = os.getppid()
 
 
-def queue(thread: str, text: str) -> str:
-    """Returns why the message could not be queued, or ""."""
+def queue(thread: str, text: str, complain: Callable[[str], None]) -> None:
+    """A file marks the message as heeler's, since it can outlast this process in the queue."""
     command = ["codex", "queue", f"--thread={thread}", f"--message={text}"]
     try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=QUEUE_SECONDS
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        return str(error)
-    complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return (complaint or f"exit code {done.returncode}") if done.returncode else ""
+        paths.state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        (paths.state_folder() / f"{MARK}{digest(thread + text)}-{time.time_ns()}").touch()
+        done = subprocess.run(command, input=b"", capture_output=True, timeout=QUEUE_SECONDS)
+        if done.returncode:
+            raise ValueError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+    except (OSError, ValueError, Problem, subprocess.TimeoutExpired) as error:
+        complain(f"`codex queue` failed: {error}")
+
+
+def claim(thread: str, text: str) -> bool:
+    """Whether heeler queued this message, which has now left the queue."""
+    if mark := next(paths.state_folder().glob(f"{MARK}{digest(thread + text)}-*"), None):
+        mark.unlink()
+    return mark is not None
 
 
 # After /clear or /new the old conversation stays loaded, out of sight, and no hook tells it.
@@ -34,7 +43,7 @@ def queue(thread: str, text: str) -> str:
 
 def note_start(cwd: Path, source: str) -> None:
     """Under the shared daemon, /new can't be told from a Codex in another terminal."""
-    if source != "clear" and command_line.is_shared_server(command_line.of_parent()):
+    if source != "clear" and command_line.of_parent().subcommand == "app-server":
         return
     with contextlib.suppress(OSError, Problem):
         _clear_file(cwd).write_text(str(time.time()))

@@ -29,7 +29,10 @@ FIELDS = {
     "PostToolUse": ("tool_name", "tool_input", "tool_response"),
     "Stop": ("last_assistant_message",),
     "Interrupt": (),
+    "PermissionRequest": ("tool_name", "tool_input"),
 }
+# As `hooks/list` names it. An older install lacks this hook, and works without it.
+OPTIONAL_EVENT = "permissionRequest"
 
 # Codex gives a server little more than HOME and PATH unless each variable is named.
 VARIABLES = (
@@ -70,11 +73,8 @@ def server(variables: Iterable[str] = VARIABLES, *options: str) -> dict[str, Any
 
 
 def hook_options() -> list[str]:
-    return [
-        word
-        for event, handlers in hooks().items()
-        for word in override(f"hooks.{event}", [{"hooks": handlers}])
-    ]
+    tables = {f"hooks.{event}": [{"hooks": handlers}] for event, handlers in hooks().items()}
+    return [word for key, table in tables.items() for word in override(key, table)]
 
 
 def override(key: str, value: Any) -> list[str]:
