@@ -6,7 +6,7 @@ from supervisor.hosts.opencode.host import HOST
 from tests.harness import installs
 from tests.harness.driver import Driver
 from tests.harness.home import HEELER
-from tests.harness.steps import say
+from tests.harness.steps import fail, say
 from tests.harness.waiting import wait_until
 
 ONE, TWO = (series.newest for series in HOST.series)
@@ -28,6 +28,16 @@ NO_CLOUD = {
     "AWS_EC2_METADATA_DISABLED": "true",
 }
 SWITCHED_OFF = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+
+
+def question(text, *labels):
+    options = [{"label": label, "description": label} for label in labels]
+    return "question", {"questions": [{"question": text, "header": "A choice", "options": options}]}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 class Opencode(Driver):
@@ -72,12 +82,28 @@ class Opencode(Driver):
 
     def start_service(self, **popen):
         """Version 2's background service, as a child of the home, which therefore ends it."""
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         self.home.run("opencode", "service", "set", "port", str(port))
         service = self.home.start("opencode", "serve", "--service", cwd=self.home.path, **popen)
         wait_until(lambda: str(port) in self.home.run("opencode", "service", "status").stdout)
         return service
+
+    def serve(self, *command, **popen):
+        """Starts `command serve`, and returns its address."""
+        port, log = free_port(), self.home.path / "opencode.log"
+        with log.open("w") as file:
+            self.home.start(*command, "serve", f"--port={port}", stdout=file, stderr=file, **popen)
+        url = f"http://127.0.0.1:{port}"
+        wait_until(lambda: url in log.read_text(), log.read_text)
+        return url
+
+    def limit(self):
+        """Steps that end a run with a two-hour limit. Version 1 first tries five more times."""
+        retried = [fail(429, "Rate limit reached", {"retry-after-ms": "1"})] * 5
+        last = fail(
+            429, "You exceeded your quota. Try again in 2 hours.", code="insufficient_quota"
+        )
+        return [last] if self.is_two else [*retried, last]
 
     def skill(self, name, body):
         text = f"---\nname: {name}\ndescription: About {name}\n---\n{body}\n"

@@ -1,6 +1,5 @@
 """OpenCode starts slowly, so the tests of a module share one `opencode serve`."""
 
-import socket
 from contextlib import closing
 
 import httpx
@@ -91,13 +90,7 @@ def served():
         opencode.skill("long", "A line of a long skill.\n" * 4000 + "The last line.")
         # Installed and also run, which must supervise once.
         assert home.heeler("install", "opencode").returncode == 0
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        url, log = f"http://127.0.0.1:{port}", home.path / "opencode.log"
-        with log.open("w") as file:
-            command = (HEELER, "run", "opencode", "serve", f"--port={port}")
-            home.start(*command, env=EXPERIMENTS, stdout=file, stderr=file)
-        wait_until(lambda: url in log.read_text(), log.read_text)
+        url = opencode.serve(HEELER, "run", "opencode", env=EXPERIMENTS | {"TMUX_PANE": "%99"})
         with httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False) as client:
             yield opencode, client
 

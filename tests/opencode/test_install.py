@@ -88,17 +88,17 @@ def test_a_run_adds_to_the_users_inline_config_or_says_why_it_cannot(folder):
 
 @pytest.mark.parametrize(
     ("line", "headless"),
-    [("--log-level INFO run go", True), ("run -i", False), ("run --attach=url go", False)],
+    [("--log-level INFO run go", True), ("run -i", False), ("run --attach=url go", True)],
 )
-def test_only_a_run_of_its_own_is_headless(folder, line, headless):
+def test_only_a_run_that_exits_by_itself_is_headless(folder, line, headless):
     assert HOST.launch(line.split()).headless == headless
 
 
 @pytest.mark.parametrize(
     ("version", "line"),
     [
-        *((ONE, line) for line in ("--help", "auth login", "models", "run --attach url go")),
-        *((TWO, line) for line in ("-v", "run -h", "service stop", "run go --server url")),
+        *((ONE, line) for line in ("--help", "auth login", "models", "attach url")),
+        *((TWO, line) for line in ("-v", "run -h", "service stop", "--server url")),
     ],
 )
 def test_a_command_that_starts_no_session_is_run_as_it_is(folder, monkeypatch, version, line):

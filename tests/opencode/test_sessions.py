@@ -1,6 +1,9 @@
 """Orientation, stalls and recoveries in the real OpenCode, one session for each."""
 
+import time
+
 from tests.harness import shapes
+from tests.harness.opencode import question
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
@@ -140,16 +143,45 @@ def test_background_work_gets_no_nudge_and_its_report_is_not_the_human(chat):
     assert chat.notes("prompt") == ["go"]
 
 
-def test_a_refused_permission_gets_no_nudge(chat):
+def test_a_refused_call_is_named_and_gets_no_nudge_whatever_ran_beside_it(chat):
     chat.model.script(call(plan(), bash("rm nothing")))
     chat.submit()
     chat.answer("permission", reply="reject")
-    chat.wait_for(need="permission")
-    chat.model.script(call(bash("sudo true")), EMPTY)
+    assert 'bash {"command":"rm nothing"}' in chat.wait_for(need="permission")["detail"]
+    chat.model.script(call(bash("sudo true"), bash("ls")), EMPTY)
     chat.submit("try another way")
     chat.model.wait_for(3)
-    chat.wait_for(need="permission")
+    assert "sudo true" in chat.wait_for(need="permission")["detail"]
     assert nudges(chat) == [0, 0, 0]
+
+
+def test_a_dialog_needs_you_with_its_text_and_options_and_takes_no_reply(chat):
+    chat.model.script(call(plan(), question("Drop them?", "yes", "no")), call(bash("rm x")), ASKS)
+    chat.submit()
+    session = chat.wait_for(need="dialog", detail="Drop them?")
+    assert (session["options"], session["pane"]) == (["yes", "no"], "")
+    chat.answer("question", answers=[["no"]])
+    session = chat.wait_for(need="dialog", detail="bash needs permission: rm x")
+    assert session["options"] == ["once", "always", "reject"]
+    assert "a dialog is open" in chat.home.heeler("reply", chat.id, "yes, please").stderr
+    chat.answer("permission", reply="once")
+    chat.wait_for(need="question")
+    assert not any("yes, please" in request.text for request in chat.model.requests)
+
+
+def test_a_reply_joins_the_run_but_answers_no_later_question(chat):
+    works = call(("read", {"filePath": "missing"}), held=True)
+    asks = call(bash("ls"), text="Shall I force-push?", held=True)
+    chat.model.script(call(plan()), works, asks, ASKS)
+    chat.submit()
+    for step, words in [(works, "use tabs"), (asks, "yes, please")]:
+        assert step.arrived.wait(60)
+        assert "Queued" in chat.home.heeler("reply", chat.id, words).stdout
+        step.release.set()
+    assert "has since asked" in chat.wait_for(need="question")["undelivered"]
+    requests = chat.model.requests
+    assert "use tabs" in requests[2].texts[-1]
+    assert ("yes, please" in requests[3].text, len(requests)) == (False, 4)
 
 
 def test_a_refusal_that_the_model_has_worked_past_holds_nothing_up(chat):
@@ -179,10 +211,11 @@ def test_heeler_steps_in_only_when_opencodes_own_retries_have_failed(chat):
     assert nudges(chat) == [0] * 6 + [1]
 
 
-def test_an_abort_during_a_retrys_wait_or_a_tool_is_the_humans_escape(chat):
-    chat.model.script(fail(503, "Overloaded", {"retry-after": "600"}))
+def test_its_own_retry_is_a_wait_and_an_abort_then_or_in_a_tool_is_the_humans_escape(chat):
+    chat.model.script(fail(429, "Rate limit reached", {"retry-after": "10800"}))
+    began = time.time()
     chat.submit()
-    wait_until(lambda: chat.get("/session/status").get(chat.id, {}).get("type") == "retry")
+    assert began <= chat.wait_for(state="waiting")["until"] - 10800 <= time.time()
     chat.abort()
     chat.wait_for_note("quiet", "Escape")
     chat.model.script(call(plan(), bash("touch started; sleep 600")))
@@ -243,7 +276,7 @@ def test_an_undo_ends_a_wait(chat):
         call(plan()), *retried, fail(429, "Usage limit reached. Try again in 2 hours.")
     )
     chat.submit()
-    chat.wait_for(state="waiting")
+    chat.wait_for_note("wait", "heeler will wait")
     first = chat.get(f"/session/{chat.id}/message")[0]["info"]["id"]
     chat.post(f"/session/{chat.id}/revert", messageID=first)
     assert chat.wait_for(state="idle")["nudges"] == 0

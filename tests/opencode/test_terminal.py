@@ -10,14 +10,6 @@ from tests.harness.waiting import wait_until
 
 DONE = say("Done. All tests pass.")
 NUDGE = "This message is automatic"
-# OpenCode 1 tries five more times by itself.
-QUOTA = [
-    *[fail(429, "Rate limit reached", {"retry-after-ms": "1"})] * 5,
-    fail(
-        429, "The usage limit has been reached", type="usage_limit_reached", resets_in_seconds=5400
-    ),
-]
-LIMIT = fail(429, "You exceeded your quota. Try again in 2 hours.", code="insufficient_quota")
 
 
 @pytest.mark.parametrize(
@@ -36,7 +28,7 @@ def test_a_draft_defers_a_nudge_and_a_prompt_escape_new_or_quit_ends_a_wait(
     assert home.heeler("install", "opencode").returncode == 0
     if opencode.is_two and not options:
         opencode.start_service()
-    stall, quota = say("", held=True), [LIMIT] if opencode.is_two else QUOTA
+    stall, quota = say("", held=True), opencode.limit()
     model.script(stall, *quota)
     terminal = open_terminal("opencode", *options, "--prompt", "first task")
     terminal.wait_for("esc interrupt")
@@ -49,12 +41,14 @@ def test_a_draft_defers_a_nudge_and_a_prompt_escape_new_or_quit_ends_a_wait(
     terminal.wait_for("heeler will wait until")
     assert NUDGE in model.requests[1].text
 
+    def waits():
+        return sum("heeler will wait" in note for note in home.notes("wait"))
+
     def hit_the_limit(prompt):
         model.script(*quota)
-        asked = len(model.requests)
+        before = waits()
         terminal.submit(prompt)
-        model.wait_for(asked + len(quota))
-        home.wait_for_session(state="waiting")
+        wait_until(lambda: waits() > before, home.story)
 
     hit_the_limit("second task")
     home.wait_for_note("quiet", "the human submitted a prompt")
@@ -68,8 +62,10 @@ def test_a_draft_defers_a_nudge_and_a_prompt_escape_new_or_quit_ends_a_wait(
     wait_until(terminal.has_exited, terminal.screen)
     wait_until(lambda: [s["state"] for s in home.sessions()] == ["idle", "idle"], home.story)
     assert len(home.notes("nudge")) == 1
+    assert json.loads(home.heeler("inbox", "--json").stdout)["entries"] == []
 
 
+@pytest.mark.long
 def test_a_headless_run_is_judged_and_recovered_and_keeps_its_options(opencode, model, home):
     opencode.settings(permission={"bash": "ask"})
     model.script(call(plan()), say("The parser has two branches."), fail(400, "something odd"))
@@ -88,6 +84,7 @@ def test_a_headless_run_is_judged_and_recovered_and_keeps_its_options(opencode, 
     assert home.wait_for_session(exited=True)["state"] == "claimed"
 
 
+@pytest.mark.long
 def test_heeler_off_leaves_opencode_alone(opencode, model, home):
     model.script(DONE)
     assert DONE.text in opencode.headless(env={"HEELER": "off"}).stdout

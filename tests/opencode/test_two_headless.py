@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from tests.harness.home import HEELER, finish
+from tests.harness.opencode import question
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
@@ -76,13 +77,11 @@ def test_a_judged_stall_is_nudged_in_the_same_agent_and_model(two, model, home):
 def test_a_refused_permission_gets_no_nudge(two, model, home, command):
     model.script(call(plan(), bash(command), bash("ls")), EMPTY)
     assert (two.headless().returncode, nudges(model)) == (10, [0, 0])
-    home.wait_for_session(need="permission")
+    assert command in home.wait_for_session(need="permission")["detail"]
 
 
 def test_a_question_that_nobody_could_answer_gets_no_nudge(two, model, home):
-    options = [{"label": word, "description": word} for word in ("yes", "no")]
-    asked = {"questions": [{"question": "Drop them?", "header": "Tables", "options": options}]}
-    model.script(call(plan(), ("question", asked)), EMPTY)
+    model.script(call(plan(), question("Drop them?", "yes", "no")), EMPTY)
     assert (two.headless().returncode, nudges(model)) == (10, [0, 0])
 
 
@@ -249,7 +248,8 @@ def test_background_work_gets_no_nudge_and_its_report_is_not_the_human(service, 
 
 
 def test_work_that_reports_after_its_run_has_exited_gets_no_nudge(service, model, home):
-    model.script(call(plan(), ("shell", {"command": "cat gate", "background": True})), EMPTY, EMPTY)
+    job = "shell", {"command": "cat gate", "background": True}
+    model.script(call(plan(), job, update(1)), DONE, EMPTY)
     os.mkfifo(home.project / "gate")
     home.run("opencode", "run", "go")
     home.wait_for_session(exited=True)

@@ -31,7 +31,7 @@ def test_a_run_goes_on_in_the_service_when_its_tui_is_killed_and_gets_no_nudge(
     # By the time the service has answered this, it has seen the connection break.
     home.run("opencode", "api", "GET", "/api/session/active")
     stall.release.set()
-    assert "has closed" in home.wait_for_session(exited=True)["detail"]
+    assert "has closed" in home.wait_for_session(state="needs_you")["detail"]
     assert len(model.requests) == 2
 
 

@@ -94,6 +94,6 @@ export function reopening(cwd, ...words) {
 }
 
 /** @param {string} word */
-export function shellQuote(word) {
+function shellQuote(word) {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -35,7 +35,7 @@ class CommandLine(NamedTuple):
     @property
     def headless(self) -> bool:
         interactive = self.flags & {"-i", "--interactive", "--mini"}
-        return self.session and self.command == "run" and not interactive
+        return (self.session or self.remote) and self.command == "run" and not interactive
 
 
 def read(arguments: list[str], major: int) -> CommandLine:

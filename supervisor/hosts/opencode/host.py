@@ -44,7 +44,8 @@ class Opencode(Host):
         if line.remote and approval:
             raise Problem("plans need your approval, which heeler can't enforce in another server")
         if not line.session:
-            return Launch([executable, *arguments], headless=False, session=False)
+            # A prompt that runs in another server is still followed, since its 0 would be unearned.
+            return Launch([executable, *arguments], line.headless, session=line.headless)
         if major == 1:
             environment = {INLINE_CONFIG: _inline_config(bundle.HOSTS / LOADERS[SERVER_LOADER])}
             if not os.environ.get(TUI_CONFIG):
@@ -64,10 +65,14 @@ class Opencode(Host):
         return Launch(command, line.headless, environment, due, [executable, *rehearsal])
 
     def switched_off(self, arguments: list[str]) -> list[Fault]:
-        if self._major() > 1:
+        line = command_line.read(arguments, major := self._major())
+        if line.remote:
+            finding = "the prompt runs in a server that heeler didn't start"
+            return [Fault(finding, "Leave out --attach or --server.")]
+        if major > 1:
             return []
         faults = []
-        if "--pure" in command_line.read(arguments, 1).flags:
+        if "--pure" in line.flags:
             faults.append(Fault("--pure keeps OpenCode from loading plugins", "Leave it out."))
         if os.environ.get("OPENCODE_PURE", "").lower() in ("1", "true", "yes", "on", "y"):
             finding = "OPENCODE_PURE keeps OpenCode from loading plugins"

@@ -1,16 +1,20 @@
-// What the human is doing in one session, and what they have refused in one run.
-import { ABSENT } from "./keys.mjs";
+// What the human is doing in one session, and what they are being asked.
+import { toolCall } from "../kit/text.mjs";
+
+const ABSENT = { draft: false, dialog: false };
 
 /** Joins the TUI's report with the permission requests and questions that the server knows of. */
 export class Human {
   #session;
+  #tools;
   #keyboard = ABSENT;
-  /** @type {Set<string>} */
-  #dialogs = new Set();
+  /** @type {Map<string, {call: string, name: string, text: string, options: string[]}>} */
+  #dialogs = new Map();
 
-  /** @param {import("../kit/session.mjs").Session} session */
-  constructor(session) {
+  /** @param {import("../kit/session.mjs").Session} session @param {import("./tools.mjs").Tools} tools */
+  constructor(session, tools) {
     this.#session = session;
+    this.#tools = tools;
   }
 
   get obstacle() {
@@ -18,43 +22,42 @@ export class Human {
     return dialog ? "dialog" : draft ? "draft" : "";
   }
 
-  /** @param {import("./keys.mjs").Presence} [keyboard] */
   typing(keyboard = ABSENT) {
     this.#keyboard = keyboard;
-    const presence = { draft: keyboard.draft, dialog: keyboard.dialog || this.#dialogs.size > 0 };
+    const [first] = this.#dialogs.values();
+    const { text = "", options = [] } = first ?? {};
+    const [draft, dialog] = [keyboard.draft, keyboard.dialog || Boolean(first)];
     const known = this.#session.memory.presence;
-    if (presence.draft !== known.draft || presence.dialog !== known.dialog) this.#session.presence(presence);
+    if (draft !== known.draft || dialog !== known.dialog || text !== (known.text ?? ""))
+      this.#session.presence({ draft, dialog, text, options });
   }
 
-  /** @param {string} id */
-  asked(id) {
-    this.#dialogs.add(id);
+  /** @param {string} id @param {string} call The id of the call that waits.
+   * @param {string} name @param {string[]} resources */
+  askedToAllow(id, call, name, resources) {
+    const text = `${name} needs permission: ${resources.join(", ")}`;
+    this.#dialogs.set(id, { call, name, text, options: ["once", "always", "reject"] });
     this.typing(this.#keyboard);
   }
 
-  /** @param {string} [id] Without one, the run has ended and taken every dialog with it. */
-  answered(id) {
-    if (id === undefined) this.#dialogs.clear();
-    else this.#dialogs.delete(id);
+  /** @param {string} id @param {string} call @param {{question: string, options?: {label: string}[]}[]} all */
+  askedQuestions(id, call, all) {
+    const text = all.map(({ question }) => question).join("\n");
+    const options = all.flatMap(({ options = [] }) => options.map(({ label }) => label));
+    this.#dialogs.set(id, { call, name: "question", text, options });
     this.typing(this.#keyboard);
   }
-}
 
-/** A refusal stands until the model gets work done in a later reply, which it wrote knowing of it. */
-export class Refusal {
-  stands = false;
-  #known = false;
-
-  made() {
-    this.stands = true;
-    this.#known = false;
+  /** @param {string} id @param {boolean} refused */
+  answered(id, refused) {
+    const dialog = this.#dialogs.get(id);
+    if (dialog && refused) this.#tools.refused(dialog.call, toolCall(dialog.name, "other", dialog.text));
+    this.#dialogs.delete(id);
+    this.typing(this.#keyboard);
   }
 
-  replyBegan() {
-    this.#known = this.stands;
-  }
-
-  worked() {
-    if (this.#known) this.stands = false;
+  closeDialogs() {
+    this.#dialogs.clear();
+    this.typing(this.#keyboard);
   }
 }

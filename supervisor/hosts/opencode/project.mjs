@@ -16,6 +16,16 @@ export function hasRules(directory, root) {
   return folders.some((folder) => RULES_FILES.some((name) => existsSync(join(folder, name))));
 }
 
+/** Every request needs the details of its model, and the list of models can be long.
+ * @template T @param {(model: import("./supervised.mjs").Model) => Promise<T>} find */
+export function remembered(find) {
+  const known = new Map();
+  return /** @returns {Promise<T>} */ async (/** @type {import("./supervised.mjs").Model} */ model) => {
+    const name = `${model.provider}/${model.id}`;
+    return known.get(name) ?? known.set(name, await find(model)).get(name);
+  };
+}
+
 /** OpenCode hides a tool if the last permission rule for it denies everything.
  * @param {{action: string, resource: string, effect: string}[]} rules */
 export function allowsPlan(rules) {

@@ -3,8 +3,7 @@ import { TOOLS } from "../kit/session.mjs";
 import { digest, toolCall } from "../kit/text.mjs";
 
 /** @typedef {import("../kit/session.mjs").Session} Session */
-/** @typedef {{call: ReturnType<typeof toolCall>, reply?: import("../kit/session.mjs").Reply}} Running */
-
+/** @typedef {{call: ReturnType<typeof toolCall>, reply?: import("../kit/session.mjs").Reply, refused?: boolean}} Running */
 /** @typedef {{skills: () => Promise<import("../kit/session.mjs").Skill[]>, notice: (text: string, level: "info") => void}} Server */
 
 /** @type {Record<string, import("../kit/protocol.mjs").ToolCall["kind"]>} */
@@ -24,7 +23,7 @@ export const UNSUPERVISED = "heeler keeps no list for this session. Carry on wit
 
 export class Tools {
   /** Text for the history, which goes with the next result. */
-  unsaid = "";
+  #unsaid = "";
   #session;
   #server;
   /** @type {Map<string, Running>} */
@@ -33,6 +32,8 @@ export class Tools {
    * @type {Promise<unknown>} */
   #queue = Promise.resolve();
   #run = new AbortController();
+  /** Set while a call is at the gate, and waits for the human's words. @type {Promise<unknown> | null} */
+  #steering = null;
 
   /** @param {Session} session @param {Server} server */
   constructor(session, server) {
@@ -41,12 +42,21 @@ export class Tools {
   }
 
   /** Resolves to the reason for refusing the call, or "".
-   * @param {string} id @param {string} name @param {unknown} input */
-  before(id, name, input) {
+   * @param {string} id @param {string} name @param {unknown} input
+   * @param {() => Promise<string> | string} prose Of the message that made the call. */
+  before(id, name, input, prose) {
     const { signal } = this.#run;
-    const refusal = this.#queue.then(() => this.#admit(id, name, input, signal));
+    const refusal = this.#queue.then(() => this.#admit(id, name, input, prose, signal));
     this.#queue = refusal.catch(() => {});
     return refusal;
+  }
+
+  /** Words that OpenCode stored after the next request began would follow a reply that the human
+   * hasn't seen, which may be a question. So they go in only while a call can wait for them.
+   * @param {() => Promise<unknown>} send */
+  steer(send) {
+    if (!this.#steering) throw new Error("the agent had moved on");
+    return (this.#steering = send());
   }
 
   /** The name of the tool that is running under this id.
@@ -58,23 +68,34 @@ export class Tools {
   /** Resolves to the result of one of heeler's own tools, and to the text to store after any result.
    * @param {string} id @param {string} output */
   async after(id, output) {
-    const running = this.#take(id);
-    if (!running) return {};
-    const { call, reply } = running;
-    const append = await this.#session.result({ call, ok: true, digest: digest(reply?.text ?? output) });
-    return { reply, append: this.#session.view?.stored ? this.takeUnsaid(append) : "" };
+    const { call, reply } = this.#take(id) ?? {};
+    if (call) await this.#report({ call, ok: true, digest: digest(reply?.text ?? output) });
+    return { reply, append: call && this.#session.view?.stored ? this.takeUnsaid() : "" };
   }
 
   /** @param {string} id @param {string} error */
   failed(id, error) {
     const running = this.#take(id);
-    if (running) void this.#report(running.call, error);
+    if (running) void this.#report({ call: running.call, ok: false, digest: digest(error) });
   }
 
-  /** @param {string} [more] */
-  takeUnsaid(more) {
-    const text = [this.unsaid, more].filter(Boolean).join("\n\n");
-    this.unsaid = "";
+  /** The human or a rule has said no, which counts as the call's result.
+   * @param {string} id @param {Running["call"]} [standIn] For a subagent's call, which has no record here. */
+  refused(id, standIn) {
+    const running = this.#running.get(id);
+    const call = running?.call ?? standIn;
+    if (call && !running?.refused) void this.#report({ call, ok: false, refused: true });
+    if (running) running.refused = true;
+  }
+
+  /** @param {string} text */
+  say(text) {
+    this.#unsaid = [this.#unsaid, text].filter(Boolean).join("\n\n");
+  }
+
+  takeUnsaid() {
+    const text = this.#unsaid;
+    this.#unsaid = "";
     return text;
   }
 
@@ -85,32 +106,41 @@ export class Tools {
     this.#running.clear();
   }
 
-  /** @param {string} id @param {string} name @param {unknown} input @param {AbortSignal} signal */
-  async #admit(id, name, input, signal) {
+  /** @param {string} id @param {string} name @param {any} input
+   * @param {() => Promise<string> | string} prose @param {AbortSignal} signal */
+  async #admit(id, name, input, prose, signal) {
     const call = toolCall(name, KINDS[name] ?? "other", input);
-    const block = await this.#session.gate(call, signal);
+    const asks = name === "question" && Array.isArray(input?.questions) ? input.questions : [];
+    const said = [await prose(), ...asks.map((/** @type {any} */ one) => one?.question)].join("\n");
+    const watched = this.#session.view?.open_window === 0;
+    this.#steering = Promise.resolve();
+    const block = await this.#session.gate(call, signal, () => said);
+    // The human's words can follow the verdict, so one more round trip lets them arrive.
+    if (watched) await this.#session.ask("ping", {}, { signal });
+    await this.#steering.catch(() => {});
+    this.#steering = null;
     if (block || signal.aborted) return block || "Cancelled.";
     if (name === "plan" && this.#session.view?.approval === "now") this.#server.notice(APPROVAL, "info");
     const ours = Object.hasOwn(TOOLS, name);
     const catalog = ours ? await this.#server.skills().catch(() => []) : [];
     const reply = ours ? await this.#session.use(name, input, catalog, signal) : undefined;
     if (reply?.refused) {
-      if (!signal.aborted) void this.#report(call, reply.text);
+      if (!signal.aborted) void this.#report({ call, ok: false, digest: digest(reply.text) });
       return reply.text;
     }
     this.#running.set(id, { call, reply });
     return "";
   }
 
-  /** @param {Running["call"]} call @param {string} error */
-  async #report(call, error) {
-    this.unsaid = this.takeUnsaid(await this.#session.result({ call, ok: false, digest: digest(error) }));
+  /** @param {import("../kit/protocol.mjs").ToolResult} result */
+  async #report(result) {
+    this.say(await this.#session.result(result));
   }
 
-  /** @param {string} id */
+  /** Returns the call, unless its result has been reported. @param {string} id */
   #take(id) {
     const running = this.#running.get(id);
     this.#running.delete(id);
-    return running;
+    return running?.refused ? undefined : running;
   }
 }

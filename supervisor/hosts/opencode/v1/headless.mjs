@@ -40,9 +40,8 @@ export function takeHandover(id) {
 }
 
 /** The restart waits for the exit, so that OpenCode and other plugins have cleaned up.
- * @param {Handover} handover @param {string} directory
- * @param {{agent: string, model: {providerID: string, modelID: string}, variant?: string}} prompt */
-export function restart(handover, directory, { agent, model, variant }) {
+ * @param {Handover} handover @param {Record<string, string | undefined>} options */
+export function restart(handover, options) {
   const kept = words.filter(
     (word, index) =>
       (KEPT.test(words[index - 1] ?? "") && /^(true|false)$/.test(word)) ||
@@ -50,13 +49,6 @@ export function restart(handover, directory, { agent, model, variant }) {
       KEPT_WITH_VALUE.includes(word) ||
       KEPT_WITH_VALUE.includes(words[index - 1]),
   );
-  const options = {
-    session: handover.id,
-    dir: directory,
-    agent,
-    model: `${model.providerID}/${model.modelID}`,
-    variant,
-  };
   const given = Object.entries(options).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
   // The journal has the list, which could be too long for a variable.
   const memory = { ...handover.memory, history: { skills: [] } };
@@ -64,11 +56,8 @@ export function restart(handover, directory, { agent, model, variant }) {
   process.once("exit", () => {
     try {
       // The real text replaces this one, since `run` would put quotes around it.
-      process.execve?.(
-        process.execPath,
-        [process.execPath, "run", "continue", ...kept, ...given],
-        environment,
-      );
+      const line = [process.execPath, "run", "continue", ...kept, ...given];
+      process.execve?.(process.execPath, line, environment);
     } catch (error) {
       process.stderr.write(`heeler: can't restart OpenCode: ${describe(error)}\n`);
       process.exitCode = 1;

@@ -1,19 +1,20 @@
 // One run, from busy to idle, pieced together from events: the idle event itself says nothing.
-import { Refusal } from "../human.mjs";
-import { errorText, summary, textOf } from "./messages.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { SIZES } from "../../kit/protocol.mjs";
+import { limitHeaders } from "../../kit/text.mjs";
+import { lastWords, textOf } from "../messages.mjs";
+import { errorText, plain } from "./messages.mjs";
 
-const DENIED = "The user has specified a rule which prevents you";
-const TAIL_MESSAGES = 20;
-const LIMIT_HEADER = /retry|rate-?limit|reset/i;
+// A call that no reply holds, such as one made from code, must still go on.
+const CATCH_UP = { tries: 100, ms: 5 };
 /** @type {Record<string, string | undefined>} */
 const REASONS = { length: "length", "tool-calls": "toolUse" };
 
 export class Run {
   /** It answers a prompt, unlike a `!` command or /compact. */
   prompted = false;
-  /** heeler asked for the abort. */
-  interrupted = false;
-  refusal = new Refusal();
+  /** The human has rejected a call of the newest reply, after which OpenCode may end the run. */
+  rejected = false;
   /** The newest reply. @type {any} */
   reply;
   /** An error that no reply carries, such as an unknown model. @type {any} */
@@ -32,7 +33,7 @@ export class Run {
   /** @param {import("./messages.mjs").Message[]} messages */
   request(messages) {
     this.prompted = true;
-    this.#history = messages.slice(-TAIL_MESSAGES);
+    this.#history = messages.slice(-SIZES.TAIL_MESSAGES);
   }
 
   /** Returns whether this update ends a request to the model.
@@ -41,8 +42,7 @@ export class Run {
     if (this.reply && info.id < this.reply.id) return false;
     if (info.id !== this.reply?.id) {
       this.#parts.clear();
-      this.refusal.replyBegan();
-      this.error = undefined;
+      [this.rejected, this.error] = [false, undefined];
     }
     // OpenCode goes on changing the object that it published.
     this.reply = { ...info, time: { ...info.time } };
@@ -53,36 +53,38 @@ export class Run {
 
   /** @param {any} part */
   wrote(part) {
-    if (part.messageID !== this.reply?.id) return;
-    this.#parts.set(part.id, part);
-    const { state } = part;
-    if (state?.status === "error" && state.error.startsWith(DENIED)) this.refusal.made();
-    if (state?.status === "completed" && !state.metadata?.loadedSkills) this.refusal.worked();
+    if (part.messageID === this.reply?.id) this.#parts.set(part.id, { ...part });
   }
 
-  ending() {
-    const parts = [...this.#parts.values()];
-    const error = this.reply?.error ?? this.error;
-    const headers = Object.entries(error?.data?.responseHeaders ?? {});
-    const reason = this.#reason(error);
+  /** @param {{partID: string, delta: string}} more */
+  streamed({ partID, delta }) {
+    const part = this.#parts.get(partID);
+    if (part?.type === "text") part.text += delta;
+  }
+
+  /** The prose before a call. Its hook can overtake the events, so this waits for the call's own.
+   * @param {string} call */
+  async proseBefore(call) {
+    const arrived = () => [...this.#parts.values()].some(({ callID }) => callID === call);
+    for (let tries = 0; tries < CATCH_UP.tries && !arrived(); tries++) await sleep(CATCH_UP.ms);
+    return textOf([...this.#parts.values()]);
+  }
+
+  /** @param {string} abort The reason to give for one. */
+  ending(abort) {
+    const reply = { info: { role: "assistant" }, parts: [...this.#parts.values()] };
+    const [error, finish] = [this.reply?.error ?? this.error, this.reply?.finish];
+    const failed = error && error.name !== "MessageAbortedError";
+    // Only a rejection or an abort keeps OpenCode from going on after tool calls. An abort during
+    // a retry's wait leaves neither an error nor a finish.
+    const halted = ["tool-calls", "unknown"].includes(finish);
+    const aborted = error || !finish || (halted && !this.rejected);
     return {
-      reason,
-      text: textOf(parts),
-      error: reason === "error" ? errorText(error) : "",
-      headers: Object.fromEntries(headers.filter(([name]) => LIMIT_HEADER.test(name))),
-      tail: [...this.#history, { info: { role: "assistant" }, parts }].flatMap(summary),
-      refused: this.refusal.stands,
+      ...lastWords([...this.#history, reply].map(plain)),
+      reason: failed ? "error" : aborted ? abort : (REASONS[finish] ?? "stop"),
+      error: failed ? errorText(error) : "",
+      headers: limitHeaders(error?.data?.responseHeaders),
+      refused: halted && this.rejected,
     };
-  }
-
-  /** An abort during a retry's wait leaves neither an error nor a finish.
-   * @param {any} error */
-  #reason(error) {
-    if (error && error.name !== "MessageAbortedError") return "error";
-    const finish = this.reply?.finish;
-    // Only a refusal or an abort keeps OpenCode from going on after tool calls.
-    const cutShort = ["tool-calls", "unknown"].includes(finish) && !this.refusal.stands;
-    if (error || !finish || cutShort) return this.interrupted ? "interrupted" : "aborted";
-    return REASONS[finish] ?? "stop";
   }
 }

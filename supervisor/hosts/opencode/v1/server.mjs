@@ -1,8 +1,9 @@
 // What the adapter asks of OpenCode's server, which runs in the same process.
 import { isAbsolute } from "node:path";
 import { printable } from "../../kit/text.mjs";
-import { allowsPlan, hasRules } from "../project.mjs";
+import { allowsPlan, hasRules, remembered } from "../project.mjs";
 import { isHeadless } from "./headless.mjs";
+import { complete } from "./judge.mjs";
 
 export class Server {
   #client;
@@ -25,16 +26,6 @@ export class Server {
     return data;
   }
 
-  /** @param {string} id */
-  session(id) {
-    return this.call("get", `/session/${id}`);
-  }
-
-  /** @param {string} id @returns {Promise<import("./messages.mjs").Message[]>} */
-  messages(id) {
-    return this.call("get", `/session/${id}/message`);
-  }
-
   /** @returns {Promise<import("../../kit/session.mjs").Skill[]>} */
   async skills() {
     /** @type {{name: string, location: string, content: string}[]} */
@@ -54,23 +45,27 @@ export class Server {
 
   /** @param {any} prompt */
   async offersPlan(prompt) {
-    /** @type {[any[], any]} */
-    const [agents, session] = await Promise.all([this.call("get", "/agent"), this.session(prompt.sessionID)]);
+    /** @type {any[]} */
+    const agents = await this.call("get", "/agent");
     const agent = agents.find(({ name }) => name === prompt.agent);
+    const session = await this.call("get", `/session/${prompt.sessionID}`);
     const rules = [...(agent?.permission ?? []), ...(session.permission ?? [])].map(
       ({ permission, pattern, action }) => ({ action: permission, resource: pattern, effect: action }),
     );
     return prompt.tools?.plan !== false && allowsPlan(rules);
   }
 
-  /** @param {{providerID: string, modelID: string}} model @returns {Promise<import("./delivery.mjs").Model>} */
-  async requireModel({ providerID, modelID }) {
+  /** @param {import("../supervised.mjs").Model} model @returns {Promise<import("./delivery.mjs").Model>} */
+  async requireModel({ provider, id }) {
     /** @type {{providers: any[]}} */
     const { providers } = await this.call("get", "/config/providers");
-    const models = providers.find(({ id }) => id === providerID)?.models ?? {};
-    if (Object.hasOwn(models, modelID)) return models[modelID];
-    throw new Error(`OpenCode has no model ${providerID}/${modelID}`);
+    const models = providers.find((known) => known.id === provider)?.models ?? {};
+    if (Object.hasOwn(models, id)) return models[id];
+    throw new Error(`OpenCode has no model ${provider}/${id}`);
   }
+
+  details = remembered((model) => this.requireModel(model));
+  complete = complete.bind(null, this);
 
   /** @param {string} text @param {"info" | "warning"} variant */
   notice(text, variant) {

@@ -1,79 +1,59 @@
-// One OpenCode session under heeler: translates OpenCode's hooks and events into the protocol's.
-import { Session, newMemory } from "../../kit/session.mjs";
-import { shellQuote } from "../../kit/workspace.mjs";
-import { Human } from "../human.mjs";
-import { Tools } from "../tools.mjs";
+// One OpenCode 1 session under heeler: translates OpenCode's hooks and events into the protocol's.
+import { newMemory } from "../../kit/session.mjs";
+import { inView, textOf, tokens } from "../messages.mjs";
+import { Supervised } from "../supervised.mjs";
 import { pass, replay, store } from "./delivery.mjs";
 import { canRestart, isHeadless, restart, takeHandover } from "./headless.mjs";
-import { complete } from "./judge.mjs";
-import { inView, originOf, taggedPart, textOf, tokens } from "./messages.mjs";
+import { originOf, plain } from "./messages.mjs";
 import { Run } from "./run.mjs";
-import { screen } from "./screen.mjs";
 
 /** @typedef {import("./messages.mjs").Message} Message */
 
-const CAN = ["tell_origin", "call_model", "abort", "switch_model", "run_check"];
+const DENIED = "The user has specified a rule which prevents you";
 
-export class Supervised {
+export class SupervisedOne extends Supervised {
   #server;
   #handover;
   /** Null while idle. @type {Run | null} */
   #run = null;
   /** The newest prompt's message, whose agent and model a nudge keeps. @type {any} */
   #prompt;
-  /** What OpenCode knows of that prompt's model. @type {any} */
-  #details;
   /** Prompts that have not reached the model yet. @type {Message[]} */
   #queued = [];
   /** A prompt has been submitted, and no request has carried it yet. */
   #expecting = true;
-  #compacting = false;
+  /** The next request asks for a summary. */
+  compacting = false;
   /** Background subagents that have yet to report. @type {Set<string>} */
   #jobs = new Set();
-  /** A headless stop, which is reported as OpenCode exits. @type {Parameters<Session["stop"]>[0] | null} */
+  /** A headless stop, which is reported as OpenCode exits. @type {Parameters<Supervised["session"]["stop"]>[0] | null} */
   #lastStop = null;
   /** @type {"no" | "exiting" | "restarting"} */
   #ending = "no";
 
   /** @param {string} id @param {import("./server.mjs").Server} server @param {Message[]} messages
-   * @param {boolean} passes Whether its model can take passing text. */
-  constructor(id, server, messages, passes) {
-    this.id = id;
-    this.#server = server;
-    this.#handover = takeHandover(id);
-    const cwd = server.directory;
-    // A server doesn't see its clients' keys, or that they have gone.
-    const later = isHeadless ? [] : ["wake", ...(screen.seen ? ["see_escape", "see_quit"] : [])];
-    const can = [...CAN, ...later, ...(passes ? ["pass_message"] : [])];
-    const resume = `cd ${shellQuote(cwd)} && heeler run opencode --session ${shellQuote(id)}`;
-    /** @type {Session} */
-    this.session = new Session(
-      {
-        id,
-        about: { name: "opencode", cwd, can, headless: isHeadless, resume },
-        now: () => ({ busy: this.#busy, model: this.#model }),
-        obstacle: () => (this.#busy ? "stale" : this.human.obstacle),
-        send: (text, origin) => this.#send(text, origin),
-        show: () => {},
-        notice: (text, level) => server.notice(text, level),
-        handlers: {
-          abort: () => this.#abort(),
-          set_model: ({ model, current }) => this.#setModel(model, current),
-          complete: (question, signal) => {
-            const { providerID, modelID } = this.#prompt.model;
-            const model = { providerID: question.provider || providerID, modelID: question.model || modelID };
-            return complete(server, id, model, question, signal);
-          },
-        },
+   * @param {{passes: boolean, watched: boolean}} has A model that takes passing text; a TUI that reports. */
+  constructor(id, server, messages, { passes, watched }) {
+    const handover = takeHandover(id);
+    const memory = { ...(handover?.memory ?? newMemory()), history: inView(messages.map(plain)) };
+    // A server doesn't see its clients' keys or their panes, or that they have gone.
+    const later = isHeadless ? [] : ["wake", ...(watched ? ["see_escape", "see_quit"] : [])];
+    const pane = isHeadless || watched ? process.env.TMUX_PANE : "";
+    super(id, server, memory, {
+      about: { can: [...later, ...(passes ? ["pass_message"] : [])], headless: isHeadless, pane },
+      busy: () => this.#busy,
+      send: (text, origin) => this.#send(text, origin),
+      abort: () => this.#run && server.call("post", `/session/${id}/abort`),
+      // OpenCode has no current model: each prompt names one, and a variant belongs to its model.
+      switchTo: async (model, isCurrent) => {
+        if (!isCurrent(this.model)) return false;
+        this.#follow({ ...this.#prompt, model: { providerID: model.provider, modelID: model.id } });
+        return true;
       },
-      /** @type {ReturnType<typeof newMemory>} */ ({
-        ...(this.#handover?.memory ?? newMemory()),
-        history: inView(messages),
-      }),
-    );
-    /** @type {Human} */
-    this.human = new Human(this.session);
-    this.tools = new Tools(this.session, server);
+    });
+    this.#server = server;
+    this.#handover = handover;
+    if (isHeadless) this.signal = "";
   }
 
   /** Nothing will happen unless the human or heeler prompts. */
@@ -88,11 +68,12 @@ export class Supervised {
     this.#handover = undefined;
     if (parts.every((part) => part.ignored)) return; // another plugin's notice, which no model sees
     this.#expecting = true;
-    this.#prompt = info;
+    this.#follow(info);
     if (originOf(parts) === "human") this.session.input();
     else for (const job of this.#jobs) if (textOf(parts).includes(job)) this.#jobs.delete(job);
     if (!this.session.view?.stored) return void this.#queued.push({ info, parts });
-    const text = this.tools.takeUnsaid(await this.#announce({ info, parts }));
+    this.tools.say(await this.#announce({ info, parts }));
+    const text = this.tools.takeUnsaid();
     if (text) store(info, parts, text);
   }
 
@@ -100,29 +81,30 @@ export class Supervised {
    * @param {Message[]} messages */
   async request(messages) {
     replay(messages);
-    if (this.#compacting) return void (this.#compacting = false);
+    if (this.compacting) return void (this.compacting = false);
     // Leaving plan mode adds a prompt for which no hook runs.
     const prompt = messages.findLast(({ info }) => info.role === "user")?.info;
-    this.#prompt = prompt;
+    this.#follow(prompt);
     (this.#run ??= new Run()).request(messages);
-    await this.#checkHistory(messages);
+    await this.checkHistory(messages.map(plain));
     await this.#announceQueued(({ info }) => info.id <= prompt.id);
     const passing = await this.session.passing();
-    if (!passing) return;
-    const { providerID, modelID } = prompt.model;
-    if (this.#details?.providerID !== providerID || this.#details?.id !== modelID)
-      this.#details = await this.#server.requireModel(prompt.model);
-    pass(messages, passing, prompt, this.#details);
+    if (passing) pass(messages, passing, prompt, await this.#server.details(this.model));
   }
 
-  /** The next request asks for a summary. */
-  compacting() {
-    this.#compacting = true;
+  /** Resolves to the reason for refusing the call, or "".
+   * @param {string} id @param {string} name @param {unknown} input */
+  before(id, name, input) {
+    return this.tools.before(id, name, input, () => this.#run?.proseBefore(id) ?? "");
   }
 
   /** @param {string} type @param {any} event */
-  observe(type, { status, info, part, error }) {
-    const run = this.#run;
+  observe(type, event) {
+    const [run, { status, info, part, error }] = [this.#run, event];
+    // An exiting TUI aborts its run, which is not the human's Escape.
+    if (!isHeadless && (this.#ending !== "no" || this.signal !== "unknown")) return;
+    if (status?.type === "retry")
+      return this.session.tell("retrying", { until: status.next / 1000, error: status.message });
     if (type === "session.status") return status.type === "idle" ? this.#idle() : this.#working();
     // A nudge after /undo would make the undoing permanent.
     if (type === "session.updated" && info.revert && !this.#busy && this.session.memory.stop)
@@ -130,22 +112,26 @@ export class Supervised {
     if (!run) return;
     if (type === "session.error") run.error = error;
     if (type === "message.updated" && info.role === "assistant" && run.replied(info) && run.prompted) {
-      this.session.tell("turn", { ok: Boolean(info.finish && !info.error), tokens: tokens(info) });
+      this.session.tell("turn", { ok: Boolean(info.finish && !info.error), tokens: tokens(info.tokens) });
     }
+    if (type === "message.part.delta") run.streamed(event);
     if (type !== "message.part.updated") return;
     run.wrote(part);
     const { state } = part;
     // No hook runs for a tool that throws.
+    if (state?.error?.startsWith(DENIED)) this.tools.refused(part.callID);
     if (state?.status === "error") this.tools.failed(part.callID, state.error);
     if (state?.status === "completed" && state.metadata?.background) this.#jobs.add(state.metadata.jobId);
   }
 
   /** A permission request or a question, of this session or of one of its subagents.
-   * @param {string} type @param {{id?: string, requestID?: string, reply?: string}} event */
-  dialog(type, { id, requestID, reply }) {
-    if (id && type.endsWith(".asked")) this.human.asked(id);
-    else this.human.answered(requestID ?? "");
-    if (reply === "reject" || type === "question.rejected") this.#run?.refusal.made();
+   * @param {string} type @param {any} event */
+  dialog(type, { id, tool, permission, patterns, questions, requestID, reply }) {
+    if (type === "permission.asked") return this.human.askedToAllow(id, tool?.callID, permission, patterns);
+    if (type === "question.asked") return this.human.askedQuestions(id, tool?.callID, questions);
+    const rejected = reply === "reject" || type === "question.rejected";
+    if (rejected && this.#run) this.#run.rejected = true;
+    this.human.answered(requestID, rejected);
   }
 
   /** During a run it takes two presses, and OpenCode then reports an abort. */
@@ -161,28 +147,26 @@ export class Supervised {
     if (this.#lastStop) await this.session.stop(this.#lastStop);
   }
 
-  close() {
-    this.tools.cancel();
-    return this.session.close({ leaving: this.#ending !== "restarting" });
+  /** @param {string} [signal] */
+  close(signal) {
+    return super.close(signal, this.#ending !== "restarting");
   }
 
   get #busy() {
     return this.#run !== null || this.#expecting;
   }
 
-  get #model() {
-    return { provider: this.#prompt?.model.providerID, id: this.#prompt?.model.modelID };
+  /** @param {any} prompt */
+  #follow(prompt) {
+    this.#prompt = prompt;
+    this.model = { provider: prompt.model.providerID, id: prompt.model.modelID };
   }
 
   /** @param {Message} message */
-  async #announce({ info, parts }) {
+  #announce({ info, parts }) {
     const origin = originOf(parts);
     const text = textOf(origin === "human" ? parts.filter((part) => !part.synthetic) : parts);
-    const [guided, can_plan] = await Promise.all([
-      this.#server.guided().catch(() => false),
-      this.#server.offersPlan(info).catch(() => false),
-    ]);
-    return this.session.prompt({ origin, text, model: this.#model, guided, can_plan });
+    return this.announce({ origin, text }, this.#server.offersPlan(info));
   }
 
   /** @param {(message: Message) => boolean} due */
@@ -191,15 +175,6 @@ export class Supervised {
     this.#queued = this.#queued.filter((message) => !due(message));
     this.#expecting = this.#queued.length > 0;
     for (const message of arrived) await this.#announce(message);
-  }
-
-  /** Compaction, pruning and /undo all take things out of the model's view.
-   * @param {Message[]} messages */
-  async #checkHistory(messages) {
-    const [known, now] = [this.session.memory.history, inView(messages)];
-    const lost = known.skills.some((name) => !now.skills.includes(name));
-    if (!lost && (known.plan_hidden || !now.plan_hidden)) return;
-    this.tools.unsaid = this.tools.takeUnsaid(await this.session.history("compacted", { ...known, ...now }));
   }
 
   #working() {
@@ -217,55 +192,40 @@ export class Supervised {
   /** @param {Run} run */
   async #settle(run) {
     this.#run = null;
-    this.tools.cancel();
-    this.human.answered();
+    const abort = this.runEnded();
     if (!run.prompted && !this.#expecting) return;
-    const ending = run.ending();
-    if (ending.reason === "aborted" || ending.reason === "interrupted") this.#jobs.clear();
+    const ending = run.ending(abort);
+    if (ending.reason === abort) this.#jobs.clear();
     const queued = run.prompted && this.#expecting;
     if (!run.prompted) await this.#announceQueued(() => true);
     this.#expecting = false;
     const open = !isHeadless || canRestart;
-    const stop = { ...ending, model: this.#model, open, queued, background: this.#jobs.size > 0 };
+    const stop = { ...ending, model: this.model, open, queued, background: this.#jobs.size > 0 };
     if (isHeadless) this.#lastStop = stop;
     else await this.session.stop(stop);
   }
 
   /** @param {string} text @param {string} origin */
   async #send(text, origin) {
-    const {
-      agent,
-      system,
-      format,
-      model: { variant, ...model },
-    } = this.#prompt;
-    const part = taggedPart(text, origin);
+    const { agent, system, format } = this.#prompt;
+    const { variant, ...model } = this.#prompt.model;
+    const part = { type: "text", text, metadata: { heeler: origin } };
     if (isHeadless && this.#ending !== "no") {
       if (this.#ending === "restarting") throw new Error("OpenCode is restarting");
       this.#ending = "restarting";
-      return restart({ id: this.id, part, memory: this.session.memory }, this.#server.directory, {
+      const { directory: dir } = this.#server;
+      const options = {
+        session: this.id,
+        dir,
         agent,
-        model,
+        model: `${model.providerID}/${model.modelID}`,
         variant,
-      });
+      };
+      return restart({ id: this.id, part, memory: this.session.memory }, options);
     }
-    const body = { agent, model, variant, system, format, parts: [part] };
-    await this.#server.call("post", `/session/${this.id}/prompt_async`, body);
-  }
-
-  async #abort() {
-    if (!this.#run) return { problem: "stale" };
-    this.#run.interrupted = true;
-    await this.#server.call("post", `/session/${this.id}/abort`);
-  }
-
-  /** OpenCode has no current model: each prompt names one.
-   * @param {string} name @param {string} current */
-  async #setModel(name, current) {
-    const [providerID, ...rest] = name.split("/");
-    const model = { providerID, modelID: rest.join("/") };
-    await this.#server.requireModel(model);
-    if (`${this.#model.provider}/${this.#model.id}` !== current) return { problem: "stale" };
-    this.#prompt = { ...this.#prompt, model };
+    // A run takes up a stored prompt by itself, and only this route answers once it is stored.
+    const [route, noReply] = this.#run ? ["message", true] : ["prompt_async", undefined];
+    const body = { agent, model, variant, system, format, noReply, parts: [part] };
+    await this.#server.call("post", `/session/${this.id}/${route}`, body);
   }
 }

@@ -5,9 +5,11 @@ import { basename } from "node:path";
 import * as screens from "./screens.mjs";
 
 /** "other" is a client that heeler can't see, such as the desktop app or an editor.
- * @typedef {{kind: "tui" | "run" | "other" | "off", present: () => boolean}} Client */
+ * @typedef {{kind: "tui" | "run" | "other" | "off", pane?: string, present: () => boolean}} Client */
 
 const RUN = /^(--(print-logs|standalone|(log-level|server)[= ]\S+) )*run( |$)/;
+// The background service has the environment of whoever started it, and a private server its client's.
+const isPrivate = process.argv.includes("--stdio");
 const OPENCODE = /^opencode2?(\.exe)?$/;
 
 /** @param {string} session @param {string} directory
@@ -18,26 +20,23 @@ export async function clientOf(session, directory, prompted) {
   const tuis = screens.of(session);
   const showing = tuis.find(({ report }) => report.session === session);
   const runs = showing ? [] : headlessRuns(session, directory);
-  if (runs.length) return { kind: "run", present: () => runs.some(isAlive) };
+  const isAlive = (/** @type {number} */ pid) => RUN.test(describe(pid).words);
+  const ownPane = isPrivate ? process.env.TMUX_PANE : "";
+  if (runs.length) return { kind: "run", pane: ownPane, present: () => runs.some(isAlive) };
   if (!tuis.length) return { kind: "other", present: () => prompted };
-  const kind = (showing ?? tuis[0]).report.off ? "off" : "tui";
-  return { kind, present: () => screens.of(session).length > 0 };
+  const { off, pane } = (showing ?? tuis[0]).report;
+  return { kind: off ? "off" : "tui", pane, present: () => screens.of(session).length > 0 };
 }
 
 /** The `opencode run` processes that may be waiting for this session. A private server has only
  * one client, its parent. The background service's could be any that works in the folder.
  * @param {string} session @param {string} directory */
 function headlessRuns(session, directory) {
-  const isPrivate = process.argv.includes("--stdio");
   return (isPrivate ? [process.ppid] : processes()).filter((pid) => {
-    try {
-      const { command, words, cwd } = describe(pid);
-      if (!RUN.test(words)) return false;
-      const here = !cwd || cwd === realpathSync(directory) || words.includes(session);
-      return isPrivate || (OPENCODE.test(basename(command)) && here);
-    } catch {
-      return false; // It has ended, or it is another user's.
-    }
+    const { command, words, cwd } = describe(pid);
+    if (!RUN.test(words)) return false;
+    const here = !cwd || cwd === realpathSync(directory) || words.includes(session);
+    return isPrivate || (OPENCODE.test(basename(command)) && here);
   });
 }
 
@@ -50,24 +49,19 @@ function processes() {
 /** Only Linux tells a process's folder.
  * @param {number} pid */
 function describe(pid) {
-  if (existsSync("/proc/self")) {
-    const [command, ...words] = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
-    return { command, words: words.join(" "), cwd: readlinkSync(`/proc/${pid}/cwd`) };
+  try {
+    if (existsSync("/proc/self")) {
+      const [command, ...words] = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
+      return { command, words: words.join(" "), cwd: readlinkSync(`/proc/${pid}/cwd`) };
+    }
+    const [command, line] = ["comm=", "args="].map((column) => ps("-o", column, "-p", String(pid)));
+    return { command, words: line.slice(command.length).trim(), cwd: "" };
+  } catch {
+    return { command: "", words: "", cwd: "" }; // It has ended, or it is another user's.
   }
-  const [command, line] = ["comm=", "args="].map((column) => ps("-o", column, "-p", String(pid)));
-  return { command, words: line.slice(command.length).trim(), cwd: "" };
 }
 
 /** @param {string[]} options */
 function ps(...options) {
   return execFileSync("/bin/ps", options, { encoding: "utf8" }).trim();
-}
-
-/** @param {number} pid */
-function isAlive(pid) {
-  try {
-    return RUN.test(describe(pid).words);
-  } catch {
-    return false;
-  }
 }

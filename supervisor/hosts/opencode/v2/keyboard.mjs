@@ -1,7 +1,8 @@
 // The TUI plugin. The server is another process and sees no keys, so this one tells it.
 import { randomUUID } from "node:crypto";
-import { Keys } from "../keys.mjs";
-import { RPC } from "./screens.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { keyboard, watchKeys } from "../keys.mjs";
+import { ANSWER_MS, RPC } from "./screens.mjs";
 
 // A call that stays silent for minutes would time out, and the server would take that for a quit.
 const RENEW_MS = 60_000;
@@ -11,55 +12,41 @@ const ABSENT = "OpenCode's server has not loaded heeler, so nothing is supervise
 
 /** @param {any} ctx */
 export function setup(ctx) {
-  if (!ctx.renderer || Keys.watched) return;
-  const [screen, off, closing] = [randomUUID(), process.env.HEELER === "off", new AbortController()];
-  const server = ctx.client.rpc(RPC);
+  if (!ctx.renderer || keyboard.running) return;
+  const self = { screen: randomUUID(), off: process.env.HEELER === "off", pane: process.env.TMUX_PANE ?? "" };
+  const [server, closing, shown] = [ctx.client.rpc(RPC), new AbortController(), new Set()];
   const toast = (/** @type {string} */ message, /** @type {string} */ variant) =>
     ctx.ui.toast.show({ title: "heeler", message, variant });
-  const shown = new Set();
-  let [session, last, number, failures, dueAt] = ["", "", 0, 0, 0];
+  let [newest, failures, dueAt] = [0, 0, 0];
 
-  /** @param {boolean} [escape] */
-  const report = (escape = false) => {
-    const route = ctx.ui.router.current();
-    const presence = { draft: keys.draft, dialog: ctx.keymap.mode.current() === "modal" };
-    // /new goes back to the home screen.
-    const cleared = route.type === "home" ? session : "";
-    session = route.type === "session" ? route.sessionID : cleared ? "" : session;
-    shown.add(session);
-    const state = JSON.stringify([session, presence]);
-    if (!escape && state === last && Date.now() < dueAt) return;
-    [last, dueAt] = [state, Date.now() + RENEW_MS];
-    void send({ screen, number: ++number, off, session, presence, escape, cleared });
+  const look = () => {
+    const [{ type, sessionID }, mode] = [ctx.ui.router.current(), ctx.keymap.mode.current()];
+    return { route: type, session: sessionID, dialog: mode === "modal", menu: mode !== "base" };
   };
-
-  /** @param {import("./screens.mjs").Report} news */
-  const send = async (news) => {
+  const keys = watchKeys(ctx.renderer, look, async (report) => {
+    const number = ++newest;
+    shown.add(report.session);
+    dueAt = Date.now() + RENEW_MS;
     try {
       const location = ctx.data.location.default();
-      await server.report(news, { location, signal: closing.signal });
+      await server.report({ ...report, ...self, number }, { location, signal: closing.signal });
       failures = 0;
-      if (news.number !== number) return;
-      dueAt = 0;
-      report();
+      if (number === newest && report.signal === undefined) keys.report();
     } catch {
-      if (news.number !== number || closing.signal.aborted) return;
+      if (number !== newest || report.signal !== undefined) return;
       dueAt = Date.now() + RETRY_MS;
-      if (++failures === ABSENT_AFTER_FAILURES && !off) toast(ABSENT, "warning");
+      if (++failures === ABSENT_AFTER_FAILURES && !self.off) toast(ABSENT, "warning");
     }
-  };
-
-  // In any other mode, an Escape is only closing a dialog, a menu or the autocomplete list.
-  const keys = new Keys(ctx.renderer, (key) =>
-    report(key === "escape" && ctx.keymap.mode.current() === "base"),
-  );
+  });
+  const timer = setInterval(() => Date.now() >= dueAt && keys.report(), RETRY_MS / 4);
   const unlisten = ctx.data.on(`rpc.${RPC.id}.notice`, (/** @type {any} */ { data }) => {
     if (shown.has(data.session)) toast(data.text, data.level);
   });
-  report();
-  return () => {
+  keys.report();
+  return async () => {
     unlisten();
-    keys.close();
+    clearInterval(timer);
+    await Promise.race([keys.close(), sleep(ANSWER_MS, undefined, { ref: false })]);
     closing.abort();
   };
 }

@@ -7,7 +7,7 @@ import { replay } from "./delivery.mjs";
 import { definitions, hide } from "./results.mjs";
 import * as screens from "./screens.mjs";
 import { Server } from "./server.mjs";
-import { Supervised } from "./supervised.mjs";
+import { SupervisedTwo as Supervised } from "./supervised.mjs";
 
 /** @param {any} ctx */
 export async function setup(ctx) {
@@ -26,7 +26,8 @@ export async function setup(ctx) {
   /** @type {(id: string) => Supervised | undefined} */
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id) ?? "") : sessions.get(id));
 
-  /** A session's next prompt may come from another kind of client, and it then attaches afresh.
+  /** A session's next prompt may come from another kind of client or another pane, and it then
+   * attaches afresh.
    * @param {string} id @param {boolean} prompted */
   const open = async (id, prompted) => {
     if (parents.has(id) || (!prompted && (sessions.has(id) || unwanted.has(id)))) return;
@@ -34,22 +35,25 @@ export async function setup(ctx) {
     if (parentID) return void parents.set(id, parentID);
     const client = await clientOf(id, server.directory, prompted);
     const known = sessions.get(id);
-    if (known?.client.kind === client.kind) known.client = client;
-    else if (known?.resting) await close(known);
+    if (known?.client.kind === client.kind && (known.client.pane === client.pane || !known.resting))
+      known.client = client;
+    else if (known?.resting) await close(known, "");
     if (client.kind === "off") return void unwanted.add(id);
     unwanted.delete(id);
     if (sessions.has(id)) return;
-    const messages = await server.sessions.context({ sessionID: id });
+    const messages = await server.messages(id);
     /** @type {Supervised} */
-    const supervised = new Supervised({ id, model, messages }, server, client, () => close(supervised));
+    const supervised = new Supervised({ id, model, messages }, server, client, (signal) =>
+      close(supervised, signal),
+    );
     sessions.set(id, supervised);
     await supervised.session.open();
   };
-  /** @param {Supervised} supervised */
-  const close = async (supervised) => {
+  /** @param {Supervised} supervised @param {string} [signal] */
+  const close = async (supervised, signal) => {
     if (sessions.get(supervised.id) !== supervised) return;
     sessions.delete(supervised.id);
-    await supervised.close();
+    await supervised.close(signal);
   };
   /** A run can also begin without a prompt, as when OpenCode resumes it after a restart.
    * @param {string} id @param {boolean} prompted A client has just sent a prompt. */
@@ -67,7 +71,7 @@ export async function setup(ctx) {
     const id = data.sessionID ?? data.form?.sessionID;
     const supervised = sessions.get(id);
     if (/^(permission|form)\./.test(type)) return rootOf(id)?.dialog(type, data);
-    if (/^session\.(deleted|moved)$/.test(type)) return supervised && close(supervised);
+    if (/^session\.(deleted|moved)$/.test(type)) return supervised && close(supervised, "");
     return supervised?.observe(type, data);
   };
   const closing = new AbortController();

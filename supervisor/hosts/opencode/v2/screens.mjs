@@ -8,30 +8,17 @@ export const RPC = {
   methods: { report: { input: OBJECT, output: OBJECT } },
   events: { mark: { schema: OBJECT }, notice: { schema: OBJECT } },
 };
-// A suspended TUI never answers, and must not hold up anyone's prompt.
-const ANSWER_MS = 1000;
+// A suspended process never answers, and must not hold up anyone's prompt or exit.
+export const ANSWER_MS = 1000;
 // One that is killed between two calls breaks neither, so it counts as gone after this long.
 const RETURN_MS = 10_000;
 
-/** @typedef {object} Report
- * @property {string} screen @property {number} number Calls can overtake each other.
- * @property {boolean} off It was started with HEELER=off. @property {string} session The one on show.
- * @property {import("../keys.mjs").Presence} presence @property {boolean} escape
- * @property {string} cleared The session that /new has just left. */
+/** Reports have a `number`, since calls can overtake each other. `off` means HEELER=off.
+ * @typedef {import("../keys.mjs").Report & {screen: string, number: number, off: boolean, pane: string}} Report */
 
-class Screen {
-  /** Every session that it has shown. @type {Set<string>} */
-  shown = new Set();
-  /** Ends the open call. @type {(() => void) | undefined} */
-  answer;
-  /** Those who wait for its next report. @type {(() => void)[]} */
-  waiting = [];
-
-  /** @param {Report} report */
-  constructor(report) {
-    this.report = report;
-  }
-}
+/** `shown` has every session that it has shown, `answer` ends its open call, and those `waiting` want
+ * its next report.
+ * @typedef {{report: Report, shown: Set<string>, answer?: () => void, waiting: (() => void)[]}} Screen */
 
 /** A TUI reports to the plugin of its own folder, but can show a session of any folder.
  * @type {{screens: Map<string, Screen>, listeners: Set<(news?: Report) => void>}} */
@@ -42,7 +29,8 @@ const { screens, listeners } = shared("opencode.screens", () => ({
 
 /** @param {Report} news @param {{signal: AbortSignal}} call */
 export async function report(news, { signal }) {
-  const screen = screens.get(news.screen) ?? new Screen(news);
+  /** @type {Screen} */
+  const screen = screens.get(news.screen) ?? { report: news, shown: new Set(), waiting: [] };
   screens.set(news.screen, screen);
   screen.shown.add(news.session);
   const newest = news.number >= screen.report.number;
@@ -56,6 +44,7 @@ export async function report(news, { signal }) {
     screen.answer?.();
     for (const listener of listeners) listener();
   };
+  if (news.signal !== undefined) return (gone(), {});
   signal.addEventListener("abort", gone);
   await new Promise((resolve) => (screen.answer = () => resolve(undefined)));
   signal.removeEventListener("abort", gone);

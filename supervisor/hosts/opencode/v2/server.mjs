@@ -1,11 +1,14 @@
 // What the adapter asks of OpenCode's server about one folder.
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
+import { SIZES } from "../../kit/protocol.mjs";
 import { printable } from "../../kit/text.mjs";
-import { allowsPlan, hasRules } from "../project.mjs";
+import { allowsPlan, hasRules, remembered } from "../project.mjs";
+import { plain } from "./messages.mjs";
 import { RPC, report } from "./screens.mjs";
 
-const MAX_ANSWER_CHARS = 16_000;
+/** @typedef {import("../supervised.mjs").Model} Model */
+
 // If the events ever stop coming, the agent must still go on.
 const MARK_MS = 2000;
 
@@ -15,8 +18,6 @@ export class Server {
   #rpc;
   /** @type {Map<string, () => void>} */
   #marks = new Map();
-  /** @type {Map<string, string>} */
-  #packages = new Map();
 
   /** @param {any} ctx */
   constructor(ctx) {
@@ -51,9 +52,14 @@ export class Server {
   }
 
   /** As an event, it reaches the TUI after the failure that it is about, whose toast would hide it.
-   * @param {string} session @param {string} text @param {string} level */
-  notice(session, text, level) {
+   * @param {string} text @param {string} level @param {string} session */
+  notice(text, level, session) {
     this.#rpc.events.emit("notice", { session, text: printable(text), level }).catch(() => {});
+  }
+
+  /** @param {string} sessionID @returns {Promise<import("../messages.mjs").Plain[]>} */
+  async messages(sessionID) {
+    return (await this.sessions.context({ sessionID })).flatMap(plain);
   }
 
   /** The model knows a skill by its id. A built-in skill has no file.
@@ -84,33 +90,23 @@ export class Server {
     return allowsPlan([...agent.permissions, ...(session.permissions ?? [])]);
   }
 
-  /** @param {{providerID: string, id: string}} model @returns {Promise<{package?: string}>} */
-  async requireModel({ providerID, id }) {
+  /** @param {Model} model @returns {Promise<{package?: string}>} */
+  async requireModel({ provider, id }) {
     /** @type {{data: any[]}} */
     const { data } = await this.#ctx.model.list();
-    const found = data.find((model) => model.providerID === providerID && model.id === id);
-    if (!found) throw new Error(`OpenCode has no model ${providerID}/${id}`);
+    const found = data.find((model) => model.providerID === provider && model.id === id);
+    if (!found) throw new Error(`OpenCode has no model ${provider}/${id}`);
     return found;
   }
 
-  /** Every request needs this, and the list of models can be long.
-   * @param {{providerID: string, id: string}} model */
-  async packageOf(model) {
-    const name = `${model.providerID}/${model.id}`;
-    if (!this.#packages.has(name)) {
-      const found = await this.requireModel(model).catch(() => undefined);
-      this.#packages.set(name, found?.package ?? "");
-    }
-    return this.#packages.get(name) ?? "";
-  }
+  packageOf = remembered(async (model) => (await this.requireModel(model).catch(() => null))?.package ?? "");
 
   /** Asks a model a question outside any session. OpenCode takes no system prompt here, and
    * can't cancel the request.
-   * @param {{providerID: string, id: string}} model
-   * @param {{system: string, text: string}} question */
-  async complete(model, { system, text }) {
+   * @param {Model} model @param {{system: string, text: string}} question */
+  async complete({ provider: providerID, id }, { system, text }) {
     const generate = this.#ctx.experimental?.generate ?? this.#ctx.generate;
-    const answer = await generate.text({ prompt: `${system}\n\n${text}`, model });
-    return { text: answer.text.slice(-MAX_ANSWER_CHARS) };
+    const answer = await generate.text({ prompt: `${system}\n\n${text}`, model: { providerID, id } });
+    return { text: answer.text.slice(-SIZES.TEXT_CHARS) };
   }
 }

@@ -3,35 +3,33 @@
 // A stop is reported when OpenCode says that the run has ended. But `opencode run` exits at that
 // moment, so there it is reported earlier, from the idle hook or the retry hook, which OpenCode
 // waits for. A nudge then continues the same run.
-import { Session, newMemory } from "../../kit/session.mjs";
+import { newMemory } from "../../kit/session.mjs";
 import { shared } from "../../kit/shared.mjs";
-import { shellQuote } from "../../kit/workspace.mjs";
-import { Human, Refusal } from "../human.mjs";
-import { Tools } from "../tools.mjs";
+import { endingSignal } from "../../kit/signals.mjs";
+import { inView, lastWords, tokens } from "../messages.mjs";
+import { Supervised } from "../supervised.mjs";
 import { pass, uncover } from "./delivery.mjs";
-import { ending, errorText, inView, originOf } from "./messages.mjs";
+import { errorText } from "./messages.mjs";
 import { finish } from "./results.mjs";
 import * as screens from "./screens.mjs";
 
-const CAN = ["tell_origin", "pass_message", "call_model", "abort", "switch_model", "run_check"];
 const ALSO_CAN = { run: [], off: [], other: ["wake"], tui: ["wake", "see_escape", "see_quit"] };
 // OpenCode counts the first try too, and doesn't call the retry hook after this attempt.
 const LAST_ATTEMPT = 11;
 const GONE = "the terminal that this session ran in has closed";
 
 /** @typedef {{origin: string, text: string, announced?: boolean}} Prompt */
-/** @typedef {{providerID: string, id: string}} Model */
+/** @typedef {{providerID: string, id: string}} ModelName */
 
 /** A change of configuration reloads the plugin, even during a run, and a lock must outlast that.
  * @type {Map<string, ReturnType<typeof newMemory>>} */
 const interrupted = shared("opencode.interrupted", () => new Map());
 
 class Run {
-  refusal = new Refusal();
+  /** The prose of the newest reply. */
+  prose = "";
   /** It has asked the model, unlike a `!` command or /compact. */
   prompted = false;
-  /** heeler asked for the interrupt. */
-  interrupted = false;
   /** Background work was running when the model stopped. */
   background = false;
   /** A hook has reported the stop, so the run's end is no news. */
@@ -40,15 +38,14 @@ class Run {
   held;
 }
 
-export class Supervised {
+export class SupervisedTwo extends Supervised {
   /** Resolves when the newest stop has been reported. @type {Promise<unknown>} */
   settled = Promise.resolve();
   #server;
   #leave;
   /** Null while idle. @type {Run | null} */
   #run = null;
-  /** @type {Model | undefined} */
-  #model;
+  #shutdown = endingSignal();
   /** Prompts that have not reached the model yet, by id. @type {Map<string, Prompt>} */
   #inbox = new Map();
   /** Those that the next request carries. @type {Prompt[]} */
@@ -57,47 +54,34 @@ export class Supervised {
   #rewritten = false;
   /** The text at the end of the newest request. */
   #passing = "";
+  /** A TUI that has shown it was running at the last look. */
+  #shown;
 
-  /** @param {{id: string, model?: Model, messages: any[]}} stored @param {import("./server.mjs").Server} server
-   * @param {import("./client.mjs").Client} client @param {() => Promise<void>} leave */
+  /** @param {{id: string, model?: ModelName, messages: import("../messages.mjs").Plain[]}} stored
+   * @param {import("./server.mjs").Server} server @param {import("./client.mjs").Client} client
+   * @param {(signal?: string) => Promise<void>} leave */
   constructor({ id, model, messages }, server, client, leave) {
-    this.id = id;
+    const memory = { ...(interrupted.get(id) ?? newMemory()), history: inView(messages) };
+    const { kind, pane } = client;
+    super(id, server, memory, {
+      about: { can: ["pass_message", ...ALSO_CAN[kind]], headless: kind === "run", pane },
+      busy: () => this.#run !== null && !this.#run.held,
+      abandoned: () => !this.client.present(),
+      send: (text, origin) => this.#send(text, origin),
+      abort: () => this.#run && server.sessions.interrupt({ sessionID: id }),
+      switchTo: async ({ provider: providerID, id: name }, isCurrent) => {
+        const chosen = (await server.sessions.get({ sessionID: id })).model;
+        if (!isCurrent(chosen ? named(chosen) : this.model)) return false;
+        await server.sessions.switchModel({ sessionID: id, model: { providerID, id: name } });
+        return true;
+      },
+    });
+    interrupted.delete(id);
     this.client = client;
+    this.#shown = kind === "tui";
     this.#server = server;
     this.#leave = leave;
-    this.#model = model;
-    const cwd = server.directory;
-    const can = [...CAN, ...ALSO_CAN[client.kind]];
-    const resume = `cd ${shellQuote(cwd)} && heeler run opencode --session ${shellQuote(id)}`;
-    /** @type {(text: string, level: string) => void} */
-    const notice = (text, level) => server.notice(id, text, level);
-    const memory = { ...(interrupted.get(id) ?? newMemory()), history: inView(messages) };
-    interrupted.delete(id);
-    /** @type {Session} */
-    this.session = new Session(
-      {
-        id,
-        about: { name: "opencode", cwd, can, headless: client.kind === "run", resume },
-        now: () => ({ busy: this.#busy, model: this.#modelName }),
-        obstacle: () => (this.#busy || !this.client.present() ? "stale" : this.human.obstacle),
-        send: (text, origin) => this.#send(text, origin),
-        show: () => {},
-        notice,
-        handlers: {
-          abort: () => this.#abort(),
-          set_model: ({ model, current }) => this.#setModel(model, current),
-          complete: (question) => {
-            const { provider, id } = this.#modelName;
-            const model = { providerID: question.provider || provider, id: question.model || id };
-            return server.complete(model, question);
-          },
-        },
-      },
-      memory,
-    );
-    /** @type {Human} */
-    this.human = new Human(this.session);
-    this.tools = new Tools(this.session, { skills: () => server.skills(), notice });
+    if (model) this.model = named(model);
   }
 
   /** No run is going on. */
@@ -106,28 +90,30 @@ export class Supervised {
   }
 
   /** A prompt is about to be stored. Edits `event` in place.
-   * @param {{messageID: string, prompt: {text: string}, metadata?: object}} event */
+   * @param {{messageID: string, prompt: {text: string}, metadata?: any}} event */
   async submitted(event) {
-    const prompt = { origin: originOf("user", event.metadata), text: event.prompt.text };
+    const prompt = { origin: event.metadata?.heeler ?? "human", text: event.prompt.text };
     if (prompt.origin === "human") {
       this.session.input();
       this.#run?.held?.release();
     }
     if (!this.session.view?.stored) return;
     this.#inbox.set(event.messageID, { ...prompt, announced: true });
-    const heelerText = this.tools.takeUnsaid(await this.#announce(prompt));
+    await this.#announce(prompt);
+    const heelerText = this.tools.takeUnsaid();
     if (heelerText) event.metadata = { ...event.metadata, heelerText };
   }
 
   /** A request is about to go to the model. Edits `messages` in place.
-   * @param {{model: Model, messages: any[]}} request */
+   * @param {{model: ModelName, messages: any[]}} request */
   async request({ model, messages }) {
     Object.assign((this.#run ??= new Run()), { prompted: true, reported: false, background: false });
-    this.#model = model;
-    if (this.#rewritten) await this.#reportHistory();
+    this.model = named(model);
+    if (this.#rewritten) await this.checkHistory(await this.#server.messages(this.id));
+    this.#rewritten = false;
     await this.#announceDelivered();
     this.#passing = await this.session.passing();
-    if (this.#passing) pass(messages, this.#passing, await this.#server.packageOf(model));
+    if (this.#passing) pass(messages, this.#passing, await this.#server.packageOf(this.model));
   }
 
   /** The same request, in its provider's format.
@@ -140,16 +126,16 @@ export class Supervised {
    * tool share its id, and have passed the gate with it.
    * @param {{id: string, tool: string, input: unknown}} call */
   before({ id, tool, input }) {
-    return this.tools.running(id) === "execute" ? "" : this.tools.before(id, tool, input);
+    if (this.tools.running(id) === "execute") return "";
+    return this.tools.before(id, tool, input, () => this.#run?.prose ?? "");
   }
 
   /** @param {any} call */
   async after(call) {
-    const refusal = this.#run?.refusal;
-    if (call.error?.error?._tag?.startsWith("Permission.")) refusal?.made();
-    if (this.tools.running(call.id) !== call.tool) return;
-    await finish(this.tools, call);
-    if (call.status === "completed" && !call.result.metadata?.loadedSkills) refusal?.worked();
+    // If a dialog was rejected, its event has to come first.
+    if (call.status === "error") await this.#server.caughtUp();
+    if (call.error?.error?._tag?.startsWith("Permission.")) this.tools.refused(call.id);
+    if (this.tools.running(call.id) === call.tool) await finish(this.tools, call);
   }
 
   /** A request has failed. heeler steps in when OpenCode won't try again, or only once more.
@@ -173,10 +159,9 @@ export class Supervised {
       case "session.inbox.enqueued": {
         const { type: kind, payload } = data.item;
         if (!["user", "synthetic"].includes(kind) || this.#inbox.has(data.inboxID)) return;
-        return this.#inbox.set(data.inboxID, {
-          origin: originOf(kind, payload.metadata),
-          text: payload.text,
-        });
+        // heeler tags its own prompts, and whatever OpenCode writes itself is synthetic.
+        const origin = payload.metadata?.heeler ?? (kind === "user" ? "human" : "agent");
+        return this.#inbox.set(data.inboxID, { origin, text: payload.text });
       }
       case "session.inbox.delivered": {
         const prompt = this.#inbox.get(data.inboxID);
@@ -189,7 +174,13 @@ export class Supervised {
       case "session.execution.started":
         return (this.#run = new Run());
       case "session.step.started":
-        return this.#run?.refusal.replyBegan();
+        return this.#run && (this.#run.prose = "");
+      case "session.text.delta":
+        return this.#run && (this.#run.prose += data.delta);
+      case "session.text.ended":
+        return this.#run && (this.#run.prose = data.text);
+      case "session.retry.scheduled":
+        return this.session.tell("retrying", { until: data.at / 1000, error: errorText(data.error) });
       case "session.step.ended":
       case "session.step.failed":
         return this.session.tell("turn", { ok: !data.error, tokens: tokens(data.tokens) });
@@ -210,17 +201,24 @@ export class Supervised {
 
   /** A permission request or a question, of this session or of one of its subagents.
    * @param {string} type @param {any} data */
-  dialog(type, { id, form, requestID, reply }) {
-    if (type === "permission.asked" || type === "form.created") this.human.asked(id ?? form.id);
-    else this.human.answered(requestID ?? id);
-    if (reply === "reject" || type === "form.cancelled") this.#run?.refusal.made();
+  dialog(type, { id, source, action, resources, form, requestID, reply }) {
+    if (type === "permission.asked") return this.human.askedToAllow(id, source?.id, action, resources);
+    if (type !== "form.created")
+      return this.human.answered(requestID ?? id, reply === "reject" || type === "form.cancelled");
+    const fields = /** @type {any[]} */ (form.fields ?? []);
+    const questions = fields.map((one) => ({ ...one, question: one.description ?? one.title ?? form.title }));
+    this.human.askedQuestions(form.id, form.metadata?.tool?.id, questions);
   }
 
   /** A TUI has reported, or has gone.
    * @param {import("./screens.mjs").Report | undefined} news
    * @param {(id: string) => Supervised | undefined} rootOf */
   watched(news, rootOf) {
-    const showing = screens.of(this.id).filter(({ report }) => rootOf(report.session) === this);
+    const tuis = screens.of(this.id);
+    if (tuis.some(({ report }) => report === news)) this.signal = news?.signal ?? "unknown";
+    const left = this.#shown && !tuis.length;
+    this.#shown = tuis.length > 0;
+    const showing = tuis.filter(({ report }) => rootOf(report.session) === this);
     const any = (/** @type {"draft" | "dialog"} */ kind) =>
       showing.some(({ report }) => report.presence[kind]);
     this.human.typing({ draft: any("draft"), dialog: any("dialog") });
@@ -228,54 +226,31 @@ export class Supervised {
     if (this.#run) return;
     if (news?.escape && rootOf(news.session) === this) void this.session.escape();
     if (this.client.kind !== "tui") return;
-    if (!this.client.present() || (news?.cleared === this.id && !this.#awaitsWork)) void this.#leave();
+    const cleared = news?.cleared && news.session === this.id;
+    if (cleared && !(/** @type {any} */ (this.session.memory.stop)?.background)) void this.#leave("");
+    else if (left) void this.#leave();
   }
 
-  async close() {
+  /** @param {string} [signal] */
+  async close(signal) {
     const { memory } = this.session;
     if (this.#run) interrupted.set(this.id, memory);
     // The next background service would resume a run that a shutdown cut off, perhaps without heeler.
-    if (this.#run && memory.approval === "now") await this.#abort().catch(() => {});
+    if (this.#run && memory.approval === "now") {
+      this.interrupted = true;
+      await this.#server.sessions.interrupt({ sessionID: this.id }).catch(() => {});
+    }
     this.#run?.held?.release();
-    this.tools.cancel();
-    return this.session.close({ leaving: true });
-  }
-
-  get #busy() {
-    return this.#run !== null && !this.#run.held;
-  }
-
-  get #awaitsWork() {
-    return Boolean(/** @type {any} */ (this.session.memory.stop)?.background);
-  }
-
-  get #modelName() {
-    return { provider: this.#model?.providerID ?? "", id: this.#model?.id ?? "" };
+    return super.close(signal);
   }
 
   /** @param {Prompt} prompt */
-  async #announce({ origin, text }) {
-    const [guided, can_plan] = await Promise.all([
-      this.#server.guided().catch(() => false),
-      this.#server.offersPlan(this.id).catch(() => false),
-    ]);
-    return this.session.prompt({ origin, text, model: this.#modelName, guided, can_plan });
+  async #announce(prompt) {
+    this.tools.say(await this.announce(prompt, this.#server.offersPlan(this.id)));
   }
 
   async #announceDelivered() {
-    for (const prompt of this.#delivered.splice(0)) {
-      this.tools.unsaid = this.tools.takeUnsaid(await this.#announce(prompt));
-    }
-  }
-
-  async #reportHistory() {
-    this.#rewritten = false;
-    const history = { ...this.session.memory.history, ...inView(await this.#messages()) };
-    this.tools.unsaid = this.tools.takeUnsaid(await this.session.history("compacted", history));
-  }
-
-  #messages() {
-    return this.#server.sessions.context({ sessionID: this.id });
+    for (const prompt of this.#delivered.splice(0)) await this.#announce(prompt);
   }
 
   /** Keeps a headless run open until heeler has decided, or until the human interrupts it.
@@ -293,42 +268,43 @@ export class Supervised {
     run.held = undefined;
   }
 
-  /** @param {{error?: any}} data @param {boolean} cutShort */
-  async #ended({ error }, cutShort) {
+  /** @param {{error?: any, reason?: string}} data @param {boolean} cutShort */
+  async #ended({ error, reason }, cutShort) {
     const run = this.#run;
-    if (!run) return;
+    // A server that is shutting down interrupts its runs, which is not the human's Escape.
+    if (!run || (reason === "shutdown" && this.#shutdown.name)) return;
     this.#run = null;
+    // A run that outlasts its TUI stays attached, for its check. Nobody has seen how it ended.
+    if (!this.client.present()) this.signal = "unknown";
     // An interrupt doesn't end a waiting hook, whose nudge would start a new run.
     run.held?.release();
     if (cutShort) this.session.memory.stop = null;
-    this.tools.cancel();
-    this.human.answered();
+    const halt = this.runEnded();
     if (cutShort || !run.reported) {
       // A run that fails before its first request, as with an unknown model, never takes its prompt.
       const untaken = !run.prompted && (error || cutShort) ? [...this.#inbox.values()] : [];
       this.#delivered.push(...untaken.filter(({ announced }) => !announced));
       if (untaken.length) this.#inbox.clear();
       await this.#announceDelivered();
-      const stop = await this.#stop(run, { error, cutShort });
+      const stop = await this.#stop(run, { error, halt: cutShort ? halt : "" });
       // A new run makes this stop old news, unless it is the human's Escape.
       if ((run.prompted || untaken.length) && (!this.#run || stop.reason === "aborted"))
         await this.session.stop({ ...stop, open: this.client.kind !== "run" });
     }
-    if (!this.#run && (this.client.kind === "run" || !this.client.present())) await this.#leave();
+    // Ctrl-C makes `opencode run` interrupt its session.
+    const signal = reason === "user" && halt === "aborted" ? "SIGINT" : "";
+    if (!this.#run && this.client.kind === "run") await this.#leave(signal);
   }
 
-  /** @param {Run} run @param {{error?: any, cutShort?: boolean}} cause */
-  async #stop(run, { error, cutShort }) {
-    const refused = run.refusal.stands;
-    const halt = run.interrupted ? "interrupted" : "aborted";
+  /** @param {Run} run @param {{error?: any, halt?: string}} cause */
+  async #stop(run, { error, halt }) {
     const failure = error?.type === "output-limit" ? "length" : "error";
     return {
-      ...ending(await this.#messages()),
-      reason: cutShort ? halt : error ? failure : "stop",
+      ...lastWords(await this.#server.messages(this.id)),
+      reason: halt || (error ? failure : "stop"),
       error: error ? errorText(error) : "",
       resets_at: error?.retryAfterMs ? (Date.now() + error.retryAfterMs) / 1000 : null,
-      model: this.#modelName,
-      refused,
+      model: this.model,
       queued: this.#inbox.size > 0,
       background: run.background,
       blind: this.client.present() ? "" : GONE,
@@ -347,27 +323,9 @@ export class Supervised {
     if (held?.retry && nudge) return void this.#delivered.push({ origin, text });
     await this.#server.sessions.prompt({ sessionID: this.id, text, metadata: { heeler: origin } });
   }
-
-  async #abort() {
-    if (!this.#run) return { problem: "stale" };
-    this.#run.interrupted = true;
-    await this.#server.sessions.interrupt({ sessionID: this.id });
-  }
-
-  /** @param {string} name @param {string} current */
-  async #setModel(name, current) {
-    const [providerID, ...rest] = name.split("/");
-    const model = { providerID, id: rest.join("/") };
-    await this.#server.requireModel(model);
-    const chosen = (await this.#server.sessions.get({ sessionID: this.id })).model ?? this.#model;
-    if (`${chosen?.providerID}/${chosen?.id}` !== current) return { problem: "stale" };
-    await this.#server.sessions.switchModel({ sessionID: this.id, model });
-    this.#model = model;
-  }
 }
 
-/** @param {any} used */
-function tokens(used) {
-  const counts = [used?.input, used?.output, used?.reasoning, used?.cache?.read, used?.cache?.write];
-  return Math.round(counts.reduce((sum, count) => sum + (count || 0), 0));
+/** @param {ModelName} model */
+function named({ providerID, id }) {
+  return { provider: providerID, id };
 }

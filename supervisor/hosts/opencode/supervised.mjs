@@ -1,0 +1,112 @@
+// One OpenCode session under heeler, as far as the two versions are alike. Each has a subclass that
+// translates its own hooks and events.
+import { Session } from "../kit/session.mjs";
+import { reopening } from "../kit/workspace.mjs";
+import { Human } from "./human.mjs";
+import { inView } from "./messages.mjs";
+import { Tools } from "./tools.mjs";
+
+/** @import * as wire from "../kit/protocol.mjs" */
+/** @typedef {{provider: string, id: string}} Model */
+/** @typedef {import("./v1/server.mjs").Server | import("./v2/server.mjs").Server} Server */
+
+/** @typedef {object} Version What differs between the two.
+ * @property {Partial<wire.Agent> & {can: string[]}} about
+ * @property {() => boolean} busy
+ * @property {() => boolean} [abandoned] Its client has gone.
+ * @property {(text: string, origin: string) => Promise<unknown>} send
+ * @property {() => Promise<unknown> | null} abort Null if no run is going on.
+ * @property {(model: Model, isCurrent: (model: Model) => boolean) => Promise<boolean>} switchTo */
+
+const CAN = ["tell_origin", "call_model", "abort", "switch_model", "run_check", "steer"];
+
+export class Supervised {
+  /** @type {Model} */
+  model = { provider: "", id: "" };
+  /** What ended the session's client. Only the client itself can say that it quit by choice. */
+  signal = "unknown";
+  /** heeler asked for the abort of the run. */
+  interrupted = false;
+  #server;
+
+  /** @param {string} id @param {Server} server @param {Session["memory"]} memory @param {Version} own */
+  constructor(id, server, memory, own) {
+    this.id = id;
+    this.#server = server;
+    const cwd = server.directory;
+    const resume = reopening(cwd, "opencode", "--session", id);
+    /** @type {(text: string, level: "info" | "warning") => void} */
+    const notice = (text, level) => server.notice(text, level, id);
+    /** @type {Session} */
+    this.session = new Session(
+      {
+        id,
+        about: { name: "opencode", cwd, resume, ...own.about, can: [...CAN, ...own.about.can] },
+        now: () => ({ busy: own.busy(), model: this.model }),
+        obstacle: () => (own.busy() || own.abandoned?.() ? "stale" : this.human.obstacle),
+        send: (text, origin) =>
+          own.busy() ? this.tools.steer(() => own.send(text, origin)) : own.send(text, origin),
+        show: () => {},
+        notice,
+        handlers: {
+          abort: async () => {
+            const aborting = own.abort();
+            if (!aborting) return { problem: "stale" };
+            this.interrupted = true;
+            await aborting;
+          },
+          set_model: async ({ model: name, current }) => {
+            const [provider, ...rest] = name.split("/");
+            const model = { provider, id: rest.join("/") };
+            await server.requireModel(model);
+            if (!(await own.switchTo(model, (now) => `${now.provider}/${now.id}` === current)))
+              return { problem: "stale" };
+            this.model = model;
+          },
+          complete: (question, signal) => {
+            const { provider, id: name } = this.model;
+            const model = { provider: question.provider || provider, id: question.model || name };
+            return server.complete(model, question, id, signal);
+          },
+        },
+      },
+      memory,
+    );
+    /** @type {Tools} */
+    this.tools = new Tools(this.session, { skills: () => server.skills(), notice });
+    /** @type {Human} */
+    this.human = new Human(this.session, this.tools);
+  }
+
+  /** Resolves to the text that must follow the prompt in the history.
+   * @param {{origin: string, text: string}} prompt @param {Promise<boolean>} offersPlan */
+  async announce({ origin, text }, offersPlan) {
+    const known = [this.#server.guided(), offersPlan].map((fact) => fact.catch(() => false));
+    const [guided, can_plan] = await Promise.all(known);
+    return this.session.prompt({ origin, text, model: this.model, guided, can_plan });
+  }
+
+  /** Compaction, pruning and /undo all take things out of the model's view.
+   * @param {import("./messages.mjs").Plain[]} messages */
+  async checkHistory(messages) {
+    const [known, now] = [this.session.memory.history, inView(messages)];
+    const lost = known.skills.some((name) => !now.skills.includes(name));
+    if (lost || (now.plan_hidden && !known.plan_hidden))
+      this.tools.say(await this.session.history("compacted", { ...known, ...now }));
+  }
+
+  /** The run has taken its calls and dialogs with it. Returns the stop's reason, if it was cut short. */
+  runEnded() {
+    const halt = this.interrupted ? "interrupted" : "aborted";
+    this.interrupted = false;
+    this.tools.cancel();
+    this.human.closeDialogs();
+    return halt;
+  }
+
+  /** @param {string} signal Empty if the session ends by choice. */
+  close(signal = this.signal, leaving = true) {
+    this.tools.cancel();
+    return this.session.close({ leaving, signal });
+  }
+}
