@@ -91,7 +91,8 @@ def _view(state: CheckpointState, told: FromUnstall, stored: bool) -> View:
     approval: Literal["none", "next", "now"] = "none"
     if told.moment.context.settings.gate.needs_approval:
         approval = "now" if told.gate.shut else "next"
-    must_see_calls = told.unstall.steering or _awaits_a_write(state, told)
+    # In each of these cases, the next call may change what the adapter has to do or say.
+    must_see_calls = told.unstall.steering or state.continuing or _awaits_a_write(state, told)
     return View(
         passing="" if stored else render.paragraphs(_orientation(state, told), told.gate.warning),
         stored=stored,

@@ -28,7 +28,7 @@ def pi():
         agent = Pi(home, model)
         run(True)
         results = alternate(lambda: run(True), lambda: run(False))
-    compare(f"pi with {CALLS} tool calls", *results, "pi alone", 1.10)
+    compare(f"pi with {CALLS} tool calls", *results, "pi alone", 1.07)
 
 
 def hooks():

@@ -132,8 +132,9 @@ def test_a_worktree_belongs_to_its_repository(kit, home, bare):
     main = home.path / "bare.git" if bare else home.project
     git(home.project, f"clone -q --bare . {home.path}/bare.git")
     git(main, f"worktree add -q -b topic {home.path}/tree")
-    agent = kit.start(home.path / "tree", TMUX_PANE="%4")["agent"]
+    agent = kit.start(home.path / "tree", TMUX_PANE="%4", TZ=":Asia/Tokyo")["agent"]
     assert (agent["project"], agent["branch"], agent["pane"]) == (str(main), "topic", "%4")
+    assert agent["zone"] == "Asia/Tokyo"
 
 
 def test_text_is_cut_to_the_published_sizes(kit):

@@ -4,6 +4,10 @@ import { describe, encode } from "./text.mjs";
 
 export const DEADLINE_MS = 2000;
 const PING_MS = 1000;
+// These come with every step of a run. Waking the daemon costs more than any of them, so as
+// notifications they wait this long for company, or for the next message of another kind.
+const ROUTINE = ["output", "turn", "tool_call", "tool_result"];
+const ROUTINE_MS = 100;
 
 /** @typedef {(method: string, params: any, signal: AbortSignal) => unknown} Handler */
 /** @typedef {{result?: any, error?: {code: number, message: string}}} Response */
@@ -16,6 +20,7 @@ export class Link {
   #handler;
   #onClose;
   #unread = "";
+  #unsent = "";
   #lastId = 0;
   /** @type {Map<number, (response: Response) => void>} */
   #calls = new Map();
@@ -70,7 +75,7 @@ export class Link {
 
   /** @param {string} method @param {unknown} params */
   notify(method, params) {
-    this.#write({ method, params });
+    this.#write({ method, params }, ROUTINE.includes(method));
   }
 
   /** @param {string} reason */
@@ -85,8 +90,15 @@ export class Link {
   }
 
   /** @param {object} message */
-  #write(message) {
-    if (!this.closed) this.#socket.write(`${encode({ jsonrpc: "2.0", ...message })}\n`);
+  #write(message, later = false) {
+    if (later && !this.#unsent) setTimeout(() => this.#flush(), ROUTINE_MS).unref();
+    this.#unsent += `${encode({ jsonrpc: "2.0", ...message })}\n`;
+    if (!later) this.#flush();
+  }
+
+  #flush() {
+    if (this.#unsent && !this.closed) this.#socket.write(this.#unsent);
+    this.#unsent = "";
   }
 
   /** @param {string} data */

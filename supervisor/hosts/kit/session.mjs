@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { Attachment } from "./attachment.mjs";
 import { SIZES } from "./protocol.mjs";
 import { bounded, describe } from "./text.mjs";
-import { readText, repository, runCheck } from "./workspace.mjs";
+import { readText, repository, runCheck, zone } from "./workspace.mjs";
 
 /** @param {string} name */
 const data = (name) => JSON.parse(readFileSync(new URL(`../${name}`, import.meta.url), "utf8"));
@@ -278,10 +278,9 @@ export class Session {
     this.#reported = missed;
     const own = files?.() ?? [];
     this.#files = JSON.stringify(own);
-    const zone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "";
     return {
       session: id,
-      agent: { pane: process.env.TMUX_PANE, ...about, ...repository(about.cwd), zone },
+      agent: { pane: process.env.TMUX_PANE, ...about, ...repository(about.cwd), zone: zone() },
       snapshot: { ...rest, ...now(), locked: approval === "now", missed: missed > 0 },
       files: own,
     };

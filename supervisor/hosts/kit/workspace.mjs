@@ -1,6 +1,6 @@
 // What only the agent's side can reach: its files, its repository and its shell.
 import { spawn } from "node:child_process";
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { changedSince } from "./changes.mjs";
 import { SIZES } from "./protocol.mjs";
@@ -44,6 +44,12 @@ export function repository(cwd) {
     }
     if (folder === dirname(folder)) return {};
   }
+}
+
+/** The name of the local time zone. Asking `Intl` would add ten milliseconds to the agent's start. */
+export function zone() {
+  const system = existsSync("/etc/localtime") ? realpathSync("/etc/localtime") : "";
+  return (process.env.TZ?.replace(/^:/, "") || system).split("zoneinfo/").at(-1);
 }
 
 /** @param {import("./protocol.mjs").RunCheck} check @param {string} cwd @param {AbortSignal} signal

@@ -131,3 +131,15 @@ async def test_a_list_that_may_have_been_finished_unseen_approves_no_new_task(st
     assert not await rig.tool()
     await rig.prompt()
     assert await rig.tool()
+
+
+async def test_an_adapter_need_not_wait_for_a_verdict_only_while_none_could_matter(start):
+    rig, approved = await start(), await start(gate={"approval": "ask"})
+    assert not rig.view.open_window
+    await rig.plan(skipped_rules=[{"rule": "worklog", "reason": "no change yet"}])
+    assert not rig.view.open_window
+    await rig.tool("edit", kind="write")
+    assert [(await rig.tool(), rig.view.open_window)[1] for _ in range(3)] == [4, 4, 0]
+    await approved.plan()
+    await approved.order("approve")
+    assert not approved.view.open_window
