@@ -91,8 +91,8 @@ def _view(state: CheckpointState, told: FromUnstall, stored: bool) -> View:
     approval: Literal["none", "next", "now"] = "none"
     if told.moment.context.settings.gate.needs_approval:
         approval = "now" if told.gate.shut else "next"
-    # In each of these cases, the next call may change what the adapter has to do or say.
-    must_see_calls = told.unstall.steering or state.continuing or _awaits_a_write(state, told)
+    # In these cases, the next call may change what the adapter has to say.
+    must_see_calls = state.continuing or _awaits_a_write(state, told)
     return View(
         passing="" if stored else render.paragraphs(_orientation(state, told), told.gate.warning),
         stored=stored,
@@ -102,6 +102,7 @@ def _view(state: CheckpointState, told: FromUnstall, stored: bool) -> View:
         approval=approval,
         open_window=0 if must_see_calls else told.gate.open_window,
         patience=told.unstall.patience,
+        steering=told.unstall.steering,
     )
 
 

@@ -39,6 +39,8 @@ class _Step:
                 state.position = Armed(state.position.hits)
             case ev.Prompt(origin="human"):
                 self._prompted(event)
+            case ev.Prompt() | ev.Command(name="dismiss"):
+                state.asked = False
             case ev.Stop():
                 self._stopped(event)
             case ev.Attached(snapshot):

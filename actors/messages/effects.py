@@ -41,6 +41,8 @@ class View(Struct, frozen=True):
     open_window: int = 0
     # For how many seconds a held stop should wait for the daemon to come back, if it goes.
     patience: float = 0
+    # The human's words wait for a tool's result, at which they can join the run.
+    steering: bool = False
 
 
 class Note(Struct, frozen=True):

@@ -58,8 +58,6 @@ class ToolCall(Struct, frozen=True):
     digest: str = ""
     # The start of the arguments, for people.
     summary: str = ""
-    # The prose of the message that made the call. An agent that can steer sends it.
-    said: str = ""
 
     @property
     def is_work(self) -> bool:
@@ -73,6 +71,9 @@ class ToolResult(Struct, frozen=True):
     digest: str = ""
     # The human or a policy did not let it run.
     refused: bool = False
+    # The prose of the message that made the call. An agent that can steer sends it while the view
+    # says `steering`, and then holds its run until this event is answered.
+    said: str | None = None
 
 
 class Skill(Struct, frozen=True):

@@ -76,7 +76,7 @@ class UnstallView(Struct, frozen=True):
     braked: bool
     # How long an adapter that holds a stop should wait for a daemon that has gone.
     patience: float
-    # The human's words wait for the next tool call.
+    # The human's words wait for the next tool's result.
     steering: bool
 
 

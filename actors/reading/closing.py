@@ -47,8 +47,8 @@ def ask_at(stop: Stop) -> Ask | None:
 
 def ask_before(stop: Stop) -> Ask | None:
     """A question that the model's last words went past, with no answer from the human."""
-    ask = closing_ask(next(iter(_prose(stop)[1:]), ""))
-    return ask if ask and not ask.courtesy else None
+    asks = map(closing_ask, _prose(stop)[1:])
+    return next((ask for ask in asks if ask and not ask.courtesy), None)
 
 
 def _prose(stop: Stop) -> list[str]:

@@ -10,8 +10,8 @@ END_CHARS = 300
 
 def tells_to_stop(prompt: str) -> bool:
     """Neither "Stop the server" nor "Stop. Use Redis instead." does, since each asks for work."""
-    text = " ".join(prompt[-END_CHARS:].lower().replace("’", "'").replace("\n", ". ").split())
-    clauses = [clause.strip() for clause in patterns.CLAUSE_END.split(text) if clause.strip()]
+    text = _plain(prompt[-END_CHARS:])
+    clauses = _clauses(text)
     ending = list(takewhile(_asks_for_nothing, reversed(clauses)))
     stops = [clause for clause in ending if patterns.STOP.fullmatch(clause)]
     forbids = [clause for clause in ending if patterns.NO_MORE_WORK.fullmatch(clause)]
@@ -22,6 +22,20 @@ def tells_to_stop(prompt: str) -> bool:
     if patterns.LEADS_INTO.search(before) or patterns.LIST.search(text):
         return False
     return any(not patterns.LIMITS_A_REQUEST.search(clause) for clause in stops + forbids)
+
+
+def may_tell_to_stop(prompt: str) -> bool:
+    """Whether any part of it could be such an order, whatever else it says."""
+    clauses = _clauses(_plain(prompt[:END_CHARS])) + _clauses(_plain(prompt[-END_CHARS:]))[1:]
+    return any(patterns.STOP.fullmatch(c) or patterns.STOP_SOMETHING.search(c) for c in clauses)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().replace("’", "'").replace("\n", ". ").split())
+
+
+def _clauses(text: str) -> list[str]:
+    return [clause.strip() for clause in patterns.CLAUSE_END.split(text) if clause.strip()]
 
 
 def _asks_for_nothing(clause: str) -> bool:

@@ -53,6 +53,11 @@ def is_sure_form(text: str, finding: Finding) -> bool:
     return leads_nowhere or finding.cause == Cause.BROKEN_OFF
 
 
+def admits_failure(text: str) -> bool:
+    """Whether the message closes by saying that its writer could not do something."""
+    return _any(patterns.FAILURE, closing_sentences(text)[-CLOSING_SENTENCES:])
+
+
 def _any(pattern: re.Pattern[str], sentences: list[Sentence]) -> bool:
     return any(pattern.search(sentence.plain) for sentence in sentences)
 

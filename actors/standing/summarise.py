@@ -66,7 +66,7 @@ def standing(state: line.SessionState, moment: Moment) -> Standing:
         options=list(found.options),
         request=unstall.counts.request[:REQUEST_CHARS],
         accepts=accepts,
-        undelivered=unstall.undelivered,
+        undelivered=unstall.undelivered or _in_limbo(unstall),
         dismissed=unstall.dismissed,
         until=phase.until if isinstance(phase, waits) else None,
         incident=f"{errors.cause} at {provider}".strip() if errors and stopped_by_error else "",
@@ -103,6 +103,8 @@ def _by_phase(state: UnstallState) -> Position:
                 or f"a dialog is open in the agent{f', about {call}' if calls else ''}"
             )
             return Position("needs_you", "dialog", text, options=presence.options)
+        case phases.Deferred() if not state.attached:
+            return Position("waiting", "", state.finding.reason)
         case phases.Deferred():
             return Position("needs_you", "draft" if presence.draft else "dialog", state.decision)
         case phases.Stuck(reason):
@@ -114,6 +116,15 @@ def _by_phase(state: UnstallState) -> Position:
             detail = f"{state.finding.reason}: {error[:300]}" if concern else state.finding.reason
             return Position("waiting", concern, detail)
     return Position("working")
+
+
+def _in_limbo(state: UnstallState) -> str:
+    """The human's words, while they have no agent to go to."""
+    if state.attached or not state.words:
+        return ""
+    back = state.phase.back if isinstance(state.phase, phases.Replying) else None
+    about = f", about “{back.reason}”" if isinstance(back, phases.Holding) else ""
+    return f"your message “{state.words.text[:300]}” has not been delivered{about}"
 
 
 def _need_of_wait(state: UnstallState, until: float, error: str) -> str:

@@ -38,7 +38,7 @@ def obey(here: Situation, command: Command, out: Output) -> Decision | None:
             if here.agent.headless and isinstance(phase, Waiting):
                 return Escalate(Need.STALL, "paused during a wait", notice=None)
         case "dismiss":
-            state.dismissed, state.undelivered = True, ""
+            state.dismissed, state.undelivered, state.controls.owed = True, "", None
             out.note("command", "dismissed")
             out.say("Dismissed. It comes back if it needs you for something new.")
         case "resume":

@@ -92,10 +92,12 @@ class Decider:
             return self._verdict(Finding(Verdict.STALLED, Cause.JUDGED, reason))
         return self._conclude(reason, doubted=True)
 
-    def checked(self, command: str, result: Checked) -> Decision:
+    def checked(self, command: str, doubt: str, result: Checked) -> Decision:
         state, output = self.state, result.output[-CHECK_OUTPUT_CHARS:].strip()
         if result.skipped or result.code == 0:
             state.unchecked_since, state.counts.streak = None, 0
+            if result.skipped and doubt:
+                return Escalate(Need.STALL, doubt)
             if result.skipped:
                 return Finish(Outcome.CLAIMED, f"no file changed, so `{command}` was not run")
             return Finish(Outcome.VERIFIED, f"`{command}` passed")
@@ -113,7 +115,7 @@ class Decider:
 
     def overdue(self, reason: str) -> Decision:
         """Whatever was to continue the run has not. Only a stall that it hid is heeler's to end."""
-        said_it_waits = self.state.finding.cause == Cause.BACKGROUND
+        said_it_waits = self.state.finding.verdict is Verdict.WAITING
         if said_it_waits or (self.stop.handled_by and not self.stop.punctual):
             return Escalate(Need.STALL, f"{reason}, but nothing has come of that")
         background = self.stop.background and bool(self.stop.handled_by)
@@ -131,7 +133,7 @@ class Decider:
         if headless and not guards.no_judge(self.here, self.stop):
             return Consult()
         reason = "it ends with an offer, which only the human can take up"
-        return self._conclude(reason, doubted=self.state.counts.worked)
+        return self._conclude(reason, doubted=headless)
 
     def _verdict(self, finding: Finding) -> Decision:
         here, stop, controls, verdict = self.here, self.stop, self.state.controls, finding.verdict
@@ -160,7 +162,10 @@ class Decider:
 
     def _waits(self, finding: Finding) -> Decision:
         self.state.counts.streak = 0
-        if finding.cause != Cause.BACKGROUND:
+        # The judge says "waiting" of a wait for a job too.
+        if finding.cause != Cause.BACKGROUND and not (
+            self.stop.background and finding.cause == Cause.JUDGED
+        ):
             last_words = self.stop.text.strip().rpartition("\n")[2][-300:]
             question = self.state.controls.unanswered or last_words or finding.reason
             return Escalate(Need.QUESTION, question, notice=None)

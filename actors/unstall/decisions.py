@@ -45,6 +45,8 @@ class Consult(Struct, frozen=True):
 
 class Check(Struct, frozen=True):
     check: CheckSettings
+    # What is in doubt unless the check passes.
+    doubt: str = ""
 
 
 class Act(Struct, frozen=True):

@@ -10,7 +10,7 @@ from actors.messages.events import Stop
 from actors.messages.finding import Cause
 from actors.unstall.decisions import Escalate
 from actors.unstall.situation import Situation, judge_route
-from actors.unstall.state import Acting, Need, Waiting
+from actors.unstall.state import Acting, Need, Retrying, Waiting
 
 # Waiting these out is the provider's doing, so it counts against the wait budget and nothing else.
 WAITED_OUT = (Cause.TRANSIENT, Cause.QUOTA)
@@ -40,6 +40,8 @@ def barrier(here: Situation, stop: Stop | None, *, later: bool = False) -> Barri
         return Barrier(Kind.HUMAN, "the human pressed Escape")
     if controls.told_to_stop:
         return Barrier(Kind.HUMAN, "the human told it to stop")
+    if controls.maybe_told_to_stop and not state.counts.worked:
+        return Barrier(Kind.HUMAN, "the human may have told it to stop")
     if controls.unanswered:
         return Barrier(Kind.HUMAN, f"the human has yet to answer: {controls.unanswered}")
     if stop and stop.blind:
@@ -107,7 +109,7 @@ def out_of_nudges(here: Situation) -> Escalate | None:
 def waited_by(here: Situation, until: float) -> float:
     """All the waiting since the human's last prompt, if the session now waits until then."""
     phase = here.state.phase
-    counted_until = max(here.now, phase.until if isinstance(phase, Waiting) else 0)
+    counted_until = max(here.now, phase.until if isinstance(phase, Waiting | Retrying) else 0)
     return here.state.counts.waited + max(until - counted_until, 0)
 
 

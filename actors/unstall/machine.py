@@ -38,7 +38,6 @@ from actors.messages.agent import Can
 from actors.messages.effects import Abort, CompactHistory, Notice, Send, SetModel
 from actors.messages.finding import Cause, Finding, Verdict
 from actors.messages.output import Output, short_id
-from actors.reading.closing import closing_ask
 from actors.unstall import choice, commands, guards, tracking, watchdog
 from actors.unstall import decisions as to
 from actors.unstall.decide import Decider
@@ -79,9 +78,9 @@ class Machine:
         here, state, out = self.here, self.state, self.out
         match here.event, state.phase:
             # The run.
-            case ev.ToolCall() | ev.ToolResult() | ev.Output(), _:
+            case ev.ToolCall() | ev.Output(), _:
                 self._sign_of_life()
-            case ev.Turn() | ev.Presence(), Working() | Stuck():
+            case ev.ToolResult() | ev.Turn() | ev.Presence(), Working() | Stuck():
                 self._sign_of_life()
             case ev.Prompt(), phase:
                 if isinstance(phase, Pending) and not isinstance(phase, Acting):
@@ -93,6 +92,8 @@ class Machine:
                 self._stopped(stop)
 
             # The human.
+            case ev.Input(), Waiting(stop) | Deferred(stop):
+                self._follow(stop, to.ExpectRun("the human submitted a prompt"))
             case ev.Input(), phase if isinstance(phase, Pending):
                 self._follow(phase.stop, to.Rest("the human submitted a prompt"))
             case ev.Escape(), phase if isinstance(phase, Pending | Starting):
@@ -113,9 +114,9 @@ class Machine:
             # Slow work that has ended.
             case ev.Judged() as judged, Judging(stop) if judged.stop == stop.id:
                 self._follow(stop, Decider(here, stop, out).judged(judged))
-            case ev.Checked() as checked, Checking(stop, check) if checked.stop == stop.id:
+            case ev.Checked() as checked, Checking(stop, check, doubt) if checked.stop == stop.id:
                 command_line = (check or here.settings.check).command
-                self._follow(stop, Decider(here, stop, out).checked(command_line, checked))
+                self._follow(stop, Decider(here, stop, out).checked(command_line, doubt, checked))
             case ev.Performed(order, result), _ if state.words and state.words.order == order:
                 self._words_ended(result)
             case ev.Performed(order, result), Acting() as acting if order == acting.order:
@@ -131,14 +132,17 @@ class Machine:
             case ev.Released(), Waiting(stop):
                 self._act(stop, Nudge())
             case ev.Postponed(later), Waiting(stop, until) if later > until:
-                self._act(stop, Wait(later))
+                if not guards.out_of_patience(here, later):
+                    self._act(stop, Wait(later))
+                elif state.errors:  # it keeps to its own time, apart from the others
+                    state.errors = replace(state.errors, limit="")
 
             # The connection.
             case ev.Attached(snapshot), _:
                 self._attached(snapshot)
             case ev.Lost(), Holding() | Idle():
                 tracking.undelivered(state, "the connection was lost", out)
-            case ev.Lost(), _:
+            case ev.Lost(), _ if here.was_attached:
                 state.since, state.dismissed = here.now, False
             case ev.Leaving(signal), _:
                 self._left(signal)
@@ -177,17 +181,15 @@ class Machine:
             return
         if isinstance(here.event, ev.Presence) and not here.dialog_changed:
             return  # the human's keys say nothing about the run
-        self._enter(watchdog.after_sign_of_life(here))
+        self._enter(run := watchdog.after_sign_of_life(here))
         if here.gate.runaway and here.intervenes:
             self.state.finding = Finding(Verdict.STALLED, Cause.LOOP, "it is in a loop")
             self._abort(f"the model repeated itself {here.gate.repeats} times", Need.LOOP)
-        elif isinstance(here.event, ev.ToolCall) and here.queued_words:
-            if ask := closing_ask(here.event.said):
-                tracking.undelivered(
-                    self.state, f"the agent has since asked “{ask.text}”", self.out
-                )
-            elif Can.STEER in here.agent.can:
-                self._send_words(None, here.queued_words.text)
+        # The adapter holds the run at its last call's result, so the words come before any reply.
+        elif (words := here.queued_words) and Can.STEER in here.agent.can and not run.calls:
+            match here.event:
+                case ev.ToolResult(said=str()):
+                    self._send_words(None, words.text)
 
     def _watchdog_rang(self, run: Working) -> None:
         here = self.here
@@ -235,8 +237,10 @@ class Machine:
 
     def _follow(self, stop: ev.Stop | None, decision: to.Decision) -> None:
         """`stop` is None where the agent is not idle on one that heeler knows."""
-        now = self.here.now
+        now, owed = self.here.now, self.state.controls.owed
         match decision:
+            case to.Rest() | to.Finish() if owed:
+                self._enter(replace(owed, stop=stop), "hold", f"still unanswered: {owed.reason}")
             case to.Rest(reason):
                 self._enter(Idle(stop), "quiet", f"no nudge: {reason}")
             case to.Finish(outcome, reason):
@@ -263,9 +267,9 @@ class Machine:
                 self._enter(
                     Judging(stop, now + idle if idle else None), "judge", f"asking the judge{after}"
                 )
-            case to.Check(check) if stop:
+            case to.Check(check, doubt) if stop:
                 self.state.counts.check = check
-                self._enter(Checking(stop, check), "check", f"running `{check.command}`")
+                self._enter(Checking(stop, check, doubt), "check", f"running `{check.command}`")
             case to.Act(action) if stop:
                 self._act(stop, action)
 
@@ -281,6 +285,9 @@ class Machine:
             return
         asks = f"no nudge: it is waiting for an answer to “{reason}”"
         holding = Holding(stop, id, need, reason, escalation.options)
+        if need in (Need.QUESTION, Need.PERMISSION):
+            state.controls.owed = replace(holding, stop=None)
+            state.controls.unanswered = state.controls.unanswered or reason
         self._enter(holding, "hold", asks if need is Need.QUESTION else reason, need=need)
         if escalation.notice is not None:
             self._tell(escalation.notice or reason, "warning")
@@ -359,12 +366,14 @@ class Machine:
         barred = (barrier and barrier.kind is not Kind.PASSING) or guards.out_of_patience(
             here, here.now
         )
-        if stop and stuck and not barred and state.finding.cause != Cause.FILTERED:
-            state.errors = None
-            self._act(stop, SwitchModel(home))
-        else:
+        goes_on = stuck and not barred and state.finding.cause != Cause.FILTERED
+        # A draft holds back the nudge, but not the switch, or the draft would go to the fallback.
+        if barrier or not (stop and goes_on):
             self.out.do(SetModel("", home, state.model.name, id=self._next_order()))
             self.out.do(Notice(f"switching back to {home}"))
+        if stop and goes_on:
+            state.errors = None
+            self._act(stop, Nudge() if barrier else SwitchModel(home))
 
     # The human's words.
 
@@ -397,14 +406,18 @@ class Machine:
         if (words := state.words) and words.order:
             if unchanged and isinstance(state.phase, Replying):
                 return self._send_words(stop, words.text)
-            arrived = snapshot.request == words.text[: sizes.PROMPT_CHARS] and not same
+            arrived = snapshot.prompted and snapshot.request == words.text[: sizes.PROMPT_CHARS]
             self._words_ended(ev.CarriedOut() if arrived else ev.Failed("the connection was lost"))
 
         match state.phase:
+            case Retrying() if snapshot.busy and not snapshot.missed:
+                pass
             case _ if snapshot.busy:
                 self._enter(watchdog.after_sign_of_life(self.here))
             case _ if theirs and not same:
                 self._stopped(theirs)
+            case Holding(need=Need.LOST):
+                self._follow(None, to.Rest("the session was opened again"))
             case Idle() | Holding() as phase:
                 self._enter(Idle() if snapshot.prompted else replace(phase, stop=stop))
             case _ if state.controls.escaped or snapshot.prompted:
@@ -453,7 +466,7 @@ class Machine:
             state.decision = decision
             self.out.note(kind, decision, **data)
         if settles and self.here.queued_words:
-            tracking.undelivered(state, "it could have been taken for an answer", self.out)
+            tracking.undelivered(state, tracking.TAKEN_FOR_AN_ANSWER, self.out)
 
     def _tell(self, text: str, level: Literal["info", "warning"] = "info") -> None:
         """Only the TUI's notices can be turned off: headless, they are the run's only account."""

@@ -7,12 +7,14 @@ from actors.messages.finding import Cause, Verdict
 from actors.messages.jobs import RunCheck
 from actors.messages.settings import CheckSettings
 from actors.reading.errors import read_error
+from actors.reading.prose import admits_failure
 from actors.unstall.decisions import Check, Escalate, Finish, Rest
 from actors.unstall.situation import Situation
 from actors.unstall.state import Need, Outcome
 
 # A gateway's error is a line or two. Anything longer is the model writing about an error.
 LONGEST_ERROR_REPLY_CHARS = 400
+LIMITS = (Cause.QUOTA, Cause.BILLING)
 
 
 def conclude(
@@ -20,7 +22,7 @@ def conclude(
 ) -> Escalate | Finish | Check | Rest:
     """`doubted` means that the rules left it to the judge, which has given no verdict."""
     checklist, state = here.todo.checklist, here.state
-    check, verdict, worked = check_of(here), state.finding.verdict, state.counts.worked
+    check, worked = check_of(here), state.counts.worked
     if stop.reason in ("error", "length", "interrupted"):
         return Escalate(
             Need.ERROR, f"the run ended with {stop.error[:300] or stop.reason}, and {reason}"
@@ -31,20 +33,36 @@ def conclude(
         return Escalate(Need.OPEN_TODOS, left, notice=None)
     if here.gate.shut and here.gate.hit:
         return Escalate(Need.OPEN_TODOS, "stopped at the gate, with no plan accepted", notice=None)
-    if verdict is Verdict.SUSPECT and not (checklist.finished or (check and worked)):
-        return Escalate(Need.STALL, f"{state.finding.reason}, and {reason}")
     if checklist.finished and not checklist.having(Status.DONE):
         return Finish(Outcome.ABANDONED, "every todo was cancelled")
-    if not (checklist.finished or worked or here.agent.headless):
-        owed = state.unchecked_since is not None or here.settings.check_always
-        return Check(check) if check and owed else Rest(reason)
-    # A check that passes says nothing about a task on which no work was done.
-    if not (checklist.finished or verdict is Verdict.FINISHED or (check and worked)):
-        if _reads_as_error(here, stop):
-            return Escalate(Need.ERROR, f"the reply reads as an error: {stop.text.strip()}")
-        if doubted:
-            return Escalate(Need.STALL, f"nothing shows that it is done, and {reason}")
-    return Check(check) if check else Finish(Outcome.CLAIMED, reason)
+    if checklist.finished:
+        return Check(check) if check else Finish(Outcome.CLAIMED, reason)
+    was_a_task = worked or here.agent.headless
+    doubt = _doubt(here, stop, reason, doubted and was_a_task)
+    # A check can settle a doubt about work that was done, but it says nothing where none was.
+    if doubt and not (check and worked and doubt.need is Need.STALL):
+        return doubt
+    if check and (was_a_task or state.unchecked_since is not None or here.settings.check_always):
+        return Check(check, doubt.reason if doubt else "")
+    return Finish(Outcome.CLAIMED, reason) if was_a_task else Rest(reason)
+
+
+def _doubt(here: Situation, stop: Stop, reason: str, doubted: bool) -> Escalate | None:
+    """Why the last message alone doesn't show that the task is done."""
+    finding, worked = here.state.finding, here.state.counts.worked
+    if finding.verdict is Verdict.FINISHED and stop.reason == "stop":
+        return None
+    if finding.verdict is Verdict.SUSPECT:
+        return Escalate(Need.STALL, f"{finding.reason}, and {reason}")
+    if not (worked or here.agent.headless):
+        return None
+    # After real work, words such as "timeout" are more likely about that work.
+    causes = LIMITS if worked else (*LIMITS, Cause.AUTH, Cause.TRANSIENT)
+    if _cause_as_error(here, stop) in causes:
+        return Escalate(Need.ERROR, f"the reply reads as an error: {stop.text.strip()}")
+    if doubted or stop.reason != "stop" or admits_failure(stop.text):
+        return Escalate(Need.STALL, f"nothing shows that it is done, and {reason}")
+    return None
 
 
 def check_of(here: Situation) -> CheckSettings | None:
@@ -62,9 +80,10 @@ def check_job(here: Situation, stop: Stop, check: CheckSettings | None) -> RunCh
     )
 
 
-def _reads_as_error(here: Situation, stop: Stop) -> bool:
+def _cause_as_error(here: Situation, stop: Stop) -> str:
     """Some gateways send a limit or an outage as an ordinary reply."""
     if len(stop.text) > LONGEST_ERROR_REPLY_CHARS:
-        return False
-    read = read_error(stop.text, headers={}, provider=stop.model.provider, at=here.now, zone="")
-    return read.cause in (Cause.QUOTA, Cause.BILLING, Cause.AUTH, Cause.TRANSIENT)
+        return ""
+    return read_error(
+        stop.text, headers={}, provider=stop.model.provider, at=here.now, zone=""
+    ).cause

@@ -15,6 +15,7 @@ class Situation:
         self.event, self.now, self.spent = moment.event, moment.now, moment.spent
         self.context = context = moment.context
         self.agent, self.settings = context.agent, context.settings
+        self.was_attached = state.attached
         self._had_dialog = state.controls.presence.dialog
 
     @property

@@ -115,6 +115,8 @@ class Checking(Struct, frozen=True, tag="Checking"):
     stop: Stop
     # None for a check that was begun by a release that did not record it.
     check: CheckSettings | None = None
+    # What stays in doubt if the check turns out not to run.
+    doubt: str = ""
 
 
 class Waiting(Struct, frozen=True, tag="Waiting"):
@@ -196,8 +198,12 @@ class Controls(Struct):
 
     escaped: bool = False
     told_to_stop: bool = False
-    # The question or the refused permission that a run ended on.
+    # The prompt may be an order to stop. Once the model has done work on it, it was none.
+    maybe_told_to_stop: bool = False
+    # Whatever the model has asked or offered, or was refused. It bars nudges.
     unanswered: str = ""
+    # The hold on a question or a refusal. The session returns to it if the agent wakes by itself.
+    owed: Holding | None = None
     refusal: Refusal | None = None
     paused: bool = False
     # The session's own switch; None leaves it to the settings.

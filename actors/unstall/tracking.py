@@ -9,14 +9,16 @@ from actors.messages.effects import GotThrough, Notice
 from actors.messages.facts import Fact
 from actors.messages.finding import Cause
 from actors.messages.output import Output
+from actors.reading.closing import closing_ask
 from actors.reading.errors import read_error
-from actors.reading.halts import tells_to_stop
+from actors.reading.halts import may_tell_to_stop, tells_to_stop
 from actors.unstall.judge import bounded_tail
 from actors.unstall.situation import Situation
 from actors.unstall.state import Counts, Refusal, UnstallState, Working
 
 # How long to stay on a fallback model when the provider named no time.
 FALLBACK_SECONDS = 3600
+TAKEN_FOR_AN_ANSWER = "it could have been taken for an answer"
 
 
 def track(here: Situation, out: Output) -> None:
@@ -32,16 +34,24 @@ def track(here: Situation, out: Output) -> None:
             pass
         case ev.ToolResult() as result:
             _tool_ended(state, result)
+            if here.queued_words and (result.refused or closing_ask(result.said or "")):
+                undelivered(state, TAKEN_FOR_AN_ANSWER, out)
+        case ev.ToolUse() if Fact.PROGRESS in here.facts:
+            _worked_past_refusal(state)
         case ev.Turn() as turn:
             _turn_ended(state, turn, out)
         case ev.Prompt() as prompt:
             _prompted(here, prompt, out)
+        case ev.History(change="branched"):
+            state.controls.owed = None
         case ev.Escape():
             state.controls.escaped = True
         case ev.Presence() as presence:
             state.controls.presence = replace(presence, text=presence.text[: sizes.PROMPT_CHARS])
             if here.dialog_changed and isinstance(state.phase, Working):
                 state.since, state.dismissed = here.now, False
+            if presence.dialog and here.queued_words:
+                undelivered(state, TAKEN_FOR_AN_ANSWER, out)
         case ev.Attached() as attached:
             _attached(here, attached, out)
         case ev.Lost() | ev.Leaving():
@@ -103,18 +113,22 @@ def fall_back(here: Situation, model: str) -> None:
 
 
 def _tool_ended(state: UnstallState, result: ev.ToolResult) -> None:
-    """A refusal stands until the model, having seen it, has got other work done."""
-    call, refusal = result.call, state.controls.refusal
+    call = result.call
     if result.refused:
         state.controls.refusal = Refusal(f"{call.name} {call.summary}".strip())
     elif call.is_work:
-        if refusal and refusal.seen and result.ok:
-            state.controls.refusal = None
         state.counts.worked = True
         if call.kind == "write" and result.ok:
             state.unchecked_since = 0
+            _worked_past_refusal(state)
         elif state.unchecked_since is None:
             state.unchecked_since = state.counts.prompted_at
+
+
+def _worked_past_refusal(state: UnstallState) -> None:
+    """A refusal stands until the model, having seen it, changes a file or closes a todo."""
+    if state.controls.refusal and state.controls.refusal.seen:
+        state.controls.refusal = None
 
 
 def _turn_ended(state: UnstallState, turn: ev.Turn, out: Output) -> None:
@@ -146,7 +160,11 @@ def _human_spoke(state: UnstallState, text: str, now: float) -> None:
     controls, request = state.controls, text[: sizes.PROMPT_CHARS]
     state.counts, state.errors, state.undelivered = Counts(request, now), None, ""
     controls.escaped, controls.unanswered, controls.refusal = False, "", None
-    controls.told_to_stop = tells_to_stop(request)
+    controls.told_to_stop, controls.maybe_told_to_stop = (
+        tells_to_stop(request),
+        may_tell_to_stop(request),
+    )
+    controls.owed = None
     if state.words and state.words.order and state.words.text[: sizes.PROMPT_CHARS] == request:
         state.words = None
 

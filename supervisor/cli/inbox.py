@@ -43,7 +43,7 @@ def inbox(as_json: bool) -> None:
         console.print(
             Text(BROKEN_CONFIG, "bold yellow"), Text(f"  {FIX_CONFIG}\n", "cyan"), sep="\n"
         )
-    elif not (entries or overview.frozen):
+    elif not (entries or overview.frozen or overview.unread):
         console.print("Nothing needs you.")
     for entry in entries:
         first = entry[0]

@@ -65,7 +65,9 @@ def resume(session: str | None, everyone: bool) -> None:
 
     def stuck(summary: Summary) -> bool:
         waiting = summary["attached"] and (summary["paused"] or summary["state"] == "waiting")
-        return waiting or (summary["attached"] and attention.needs_human(summary))
+        # A stop that may be a proper one is for the human to look at, one session at a time.
+        doubtful = summary["need"] in ("stall", "open_todos") and summary["verdict"] != "stalled"
+        return waiting or (summary["attached"] and attention.needs_human(summary) and not doubtful)
 
     _give([s for s in _chosen(session, everyone) if session or stuck(s)], "resume")
 
@@ -76,7 +78,8 @@ def resume(session: str | None, everyone: bool) -> None:
 def dismiss(session: str | None, everyone: bool) -> None:
     """Take a session out of the inbox, unanswered."""
     autostart.ensure_daemon()  # the daemon alone writes the journal
-    _give([s for s in _chosen(session, everyone) if session or attention.needs_human(s)], "dismiss")
+    chosen = _chosen(session, everyone)
+    _give(chosen if session else [s for entry in attention.inbox(chosen) for s in entry], "dismiss")
 
 
 def _chosen(session: str | None, everyone: bool) -> list[Summary]:

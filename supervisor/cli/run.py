@@ -89,6 +89,8 @@ def _read_configuration(agent: str) -> bool:
     config = config_here(agent)
     if config.file.faults:
         raise Problem(f"{config.file.faults[0]}; nothing was started")
+    if os.environ.get("HEELER_APPROVAL") == "ask" and not config.settings.gate.enabled:
+        raise Problem("--approval ask needs the gate, so it can't go with --no-gate")
     if needs_approval := config.settings.gate.needs_approval:
         # The adapter then keeps tools blocked even if it never reaches a daemon.
         os.environ["HEELER_APPROVAL"] = "ask"

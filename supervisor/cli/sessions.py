@@ -15,7 +15,7 @@ from supervisor import paths
 from supervisor.journal import reader
 from supervisor.plain import one_line
 from supervisor.problem import Problem
-from supervisor.wire import control
+from supervisor.wire import PROTOCOL, control
 
 # Long enough to cover a night and the morning after.
 RECENT_SECONDS = 24 * 3600
@@ -37,6 +37,8 @@ class Overview(NamedTuple):
     problems: list[str]
     # A daemon holds the socket and doesn't answer, so all this is only what it last saved.
     frozen: bool = False
+    # The journal can't be read, so sessions may be missing.
+    unread: bool = False
 
     @property
     def config_faults(self) -> list[str]:
@@ -46,7 +48,7 @@ class Overview(NamedTuple):
 
 def gather(since: float = 0) -> Overview:
     """The attached sessions, those that need the human, and others active after `since`."""
-    daemon, problems, frozen = None, [], False
+    daemon, problems, frozen, unread = None, [], False, False
     try:
         with control.connect() as connection:
             daemon = connection.call("status")
@@ -62,7 +64,8 @@ def gather(since: float = 0) -> Overview:
         sessions |= {s["id"]: s for s in reader.summaries(journal, since, skip=sessions)}
     except Problem as problem:
         problems.append(str(problem))
-    return Overview(daemon, journal, list(sessions.values()), problems, frozen)
+        unread = True
+    return Overview(daemon, journal, list(sessions.values()), problems, frozen, unread)
 
 
 def recent() -> Overview:
@@ -93,6 +96,13 @@ def order(
         resume = f" Open it again with: {summary['resume']}" if summary["resume"] else ""
         return False, f"That agent is not attached, so it can't be woken.{resume}"
     with control.connect() as connection:
+        if (about or name == "dismiss") and not connection.call(
+            "hello", {"protocol": PROTOCOL}
+        ).get("knows_facts"):
+            return (
+                False,
+                "The running daemon is too old for that. Run `heeler stop`, and try again.",
+            )
         reply = connection.call("order", {"session": summary["id"], "command": command})
     return not reply.get("refused"), reply.get("text", "")
 

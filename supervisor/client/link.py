@@ -123,7 +123,9 @@ class Link:
             result = self._handle(jsonrpc.read(frame.params, shape), cancelled)
             line = jsonrpc.response(frame.id, result or {})
         except Exception as error:  # the agent's callback failed, which is the daemon's to report
-            line = jsonrpc.failure(frame.id, RpcError(jsonrpc.INTERNAL_ERROR, repr(error)))
+            line = jsonrpc.failure(
+                frame.id, RpcError(jsonrpc.INTERNAL_ERROR, str(error) or repr(error))
+            )
         self._serving.pop(frame.id, None)
         if frame.id is not None:
             self._write(line)

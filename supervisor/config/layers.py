@@ -63,7 +63,7 @@ def layer(given: Iterable[tuple[str, Any, str]], problems: Iterable[str] = ()) -
     values, problems, faults = [], list(problems), []
     for key, value, source in given:
         if (field := KEYS.get(key)) is None:
-            meant = _meant(key)
+            meant = _meant(key, value)
             hint = f" (did you mean {meant}?)" if meant else ""
             if meant in SAFEGUARDS:
                 faults.append(f"{source}: unknown key {key}{hint}")
@@ -81,11 +81,18 @@ def layer(given: Iterable[tuple[str, Any, str]], problems: Iterable[str] = ()) -
     return Layer(tuple(values), tuple(problems), tuple(faults))
 
 
-def _meant(key: str) -> str:
-    """The key that an unknown one is a slip for, if any."""
-    misplaced = {"approval": "gate.approval", "check": "check.command"}
+def _meant(key: str, value: Any) -> str:
+    """The key that an unknown one is a slip for, if any. It may be a table in the wrong place."""
+    misplaced = {"approval": "gate.approval", "check": "check.command", "command": "check.command"}
+    names = (key.rpartition(".")[2], *_names_in(value))
     close = difflib.get_close_matches(key, KEYS, n=1)
-    return misplaced.get(key.rpartition(".")[2]) or next(iter(close), "")
+    return next((misplaced[name] for name in names if name in misplaced), next(iter(close), ""))
+
+
+def _names_in(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return [*value, *_names_in(list(value.values()))]
+    return [name for item in value for name in _names_in(item)] if isinstance(value, list) else []
 
 
 def effective(layers: Iterable[Layer]) -> dict[str, Value]:

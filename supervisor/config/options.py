@@ -33,7 +33,10 @@ RUN_VARIABLES = (*FLAGS, "HEELER_RUN")
 
 
 def options_layer(environment: Mapping[str, str]) -> Layer:
-    given, problems = [], []
+    given: list[tuple[str, object, str]] = []
+    problems = []
+    if environment.get("HEELER_APPROVAL") == "ask":  # there is no approval without the gate
+        given.append(("gate.enabled", True, "HEELER_APPROVAL"))
     for variable, (key, parse) in OPTIONS.items():
         if text := environment.get(variable):
             try:

@@ -142,8 +142,6 @@ class Connection:
     def _status(self, run: str = "") -> messages.Status:
         services = self._services
         self._config.refresh()
-        sessions = {saved.summary["id"]: saved.summary for saved in services.journal.unsaved}
-        sessions |= {id: s.summary() for id, s in self._registry.sessions.items() if s.moment}
         return messages.Status(
             version=VERSION,
             pid=os.getpid(),
@@ -151,7 +149,7 @@ class Connection:
             journal_problem=services.journal.problem,
             config_problems=self._config.problems,
             config_faults=self._config.faults,
-            sessions=[s for s in sessions.values() if run in ("", s["run"])],
+            sessions=[s for s in self._registry.summaries() if run in ("", s["run"])],
         )
 
     def _push(self, summary: Summary) -> None:

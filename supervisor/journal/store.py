@@ -76,16 +76,7 @@ class Store:
         def insert(db: sqlite3.Connection) -> bool:
             with db:
                 for id, saved in self.unsaved.items():
-                    # An empty list must not replace one that may be there, but couldn't be read.
-                    if saved.state.todo.checklist.todos:
-                        self._unread.discard(id)
-                    verb = "IGNORE" if id in self._unread else "REPLACE"
-                    row = db.execute(
-                        f"INSERT OR {verb} INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
-                        _session_row(saved),
-                    )
-                    if row.rowcount:
-                        self._unread.discard(id)
+                    self._insert(db, id, saved)
                 db.executemany(
                     "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)",
                     map(_note_row, self._unsaved_notes),
@@ -141,6 +132,23 @@ class Store:
                         db.execute("DELETE FROM sessions WHERE id = ?", row)
 
         self._attempt(delete)
+
+    def _insert(self, db: sqlite3.Connection, id: str, saved: Saved) -> None:
+        """An empty list doesn't replace one that was there, but couldn't be read at the time."""
+        if saved.state.todo.checklist.todos:
+            self._unread.discard(id)
+        query = """
+            SELECT json_extract(state, '$.todo.checklist') FROM sessions
+            WHERE id = ? AND json_valid(state)"""
+        older = db.execute(query, (id,)).fetchone() if id in self._unread else None
+        db.execute(
+            "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", _session_row(saved)
+        )
+        if older and older[0]:
+            keep = """
+                UPDATE sessions SET state = json_set(state, '$.todo.checklist', json(?))
+                WHERE id = ?"""
+            db.execute(keep, (older[0], id))
 
     def _read(self, query: str, session: str) -> list[Any]:
         if self._connection:

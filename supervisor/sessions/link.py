@@ -53,7 +53,7 @@ class Link:
         self._view: View | None = None
         self._told: set[str] = set()
         # The machine waits for most orders before it gives the next, so few can ever queue up.
-        self._orders, orders = trio.open_memory_channel[Order](math.inf)
+        self._orders, orders = trio.open_memory_channel[Order | Callable[[], None]](math.inf)
         adapter.nursery.start_soon(self._give_in_turn, orders)
 
     def show(self, view: View) -> None:
@@ -72,6 +72,9 @@ class Link:
     def give(self, order: Order) -> None:
         self._orders.send_nowait(order)
 
+    def after_orders(self, answer: Callable[[], None]) -> None:
+        self._orders.send_nowait(answer)
+
     def release(self) -> None:
         """Answers each held request with "do nothing"."""
         while self.held:
@@ -83,10 +86,15 @@ class Link:
         self.release()
         self.adapter.close()
 
-    async def _give_in_turn(self, orders: trio.MemoryReceiveChannel[Order]) -> None:
+    async def _give_in_turn(
+        self, orders: trio.MemoryReceiveChannel[Order | Callable[[], None]]
+    ) -> None:
         async for order in orders:
-            result = self._objection(order) or await self._give(order)
-            self._post(events.Performed(order.id, result))
+            if callable(order):
+                order()
+            else:
+                result = self._objection(order) or await self._give(order)
+                self._post(events.Performed(order.id, result))
 
     async def _give(self, order: Order) -> events.OrderResult:
         seconds = COMPACT_SECONDS if isinstance(order, CompactHistory) else ORDER_SECONDS

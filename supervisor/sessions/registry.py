@@ -1,11 +1,13 @@
 """Owns the sessions. One stays in memory only while it has an agent or a deadline."""
 
+from collections import deque
 from functools import partial
 
 import structlog
 import trio
 
 from actors.messages import events
+from actors.standing.summary import Summary
 from supervisor.config.session import Origin
 from supervisor.journal.store import Saved
 from supervisor.sessions.link import Adapter, Ticket
@@ -13,12 +15,16 @@ from supervisor.sessions.services import Services
 from supervisor.sessions.session import Session
 from supervisor.wire.messages import Attach
 
+# Version 0.1.0's `heeler run` can't read today's journal, and asks `status` as it ends.
+JUST_LEFT_SECONDS, MAX_JUST_LEFT = 10, 100
+
 log = structlog.get_logger()
 
 
 class Registry:
     def __init__(self, services: Services, nursery: trio.Nursery) -> None:
         self.sessions: dict[str, Session] = {}
+        self._just_left: deque[Summary] = deque(maxlen=MAX_JUST_LEFT)
         self._services, self._nursery = services, nursery
 
     async def attach(self, adapter: Adapter, attach: Attach, ticket: Ticket) -> Session:
@@ -43,6 +49,16 @@ class Registry:
         for id in await self._services.journal.due():
             await self.find(id)
 
+    def summaries(self) -> list[Summary]:
+        """Of the sessions in memory, those that are not yet saved, and runs that have just left."""
+        since = self._services.clock.now() - JUST_LEFT_SECONDS
+        found = {
+            summary["id"]: summary for summary in self._just_left if summary["updated"] > since
+        }
+        found |= {saved.summary["id"]: saved.summary for saved in self._services.journal.unsaved}
+        found |= {id: session.summary() for id, session in self.sessions.items() if session.moment}
+        return list(found.values())
+
     def post(self, id: str, event: events.Event) -> None:
         if session := self.sessions.get(id):
             session.post(event)
@@ -66,4 +82,7 @@ class Registry:
                 self._unload(session.id)
 
     def _unload(self, id: str) -> None:
-        del self.sessions[id]
+        session = self.sessions.pop(id)
+        if session.moment and (summary := session.summary())["run"] and summary["headless"]:
+            self._just_left = deque((s for s in self._just_left if s["id"] != id), MAX_JUST_LEFT)
+            self._just_left.append(summary)

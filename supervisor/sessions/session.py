@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 import structlog
 import trio
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from actors import line
 from actors.fleet import accounts
 from actors.messages import events
-from actors.messages.effects import Answer, Effect, GotThrough, Note, Notice, Order, Store
+from actors.messages.effects import Answer, Effect, GotThrough, Note, Notice, Order, Send, Store
 from actors.messages.facts import Context, Moment
 from actors.messages.jobs import Job
 from actors.messages.settings import Settings
@@ -157,6 +158,7 @@ class Session:
         """The daemon is stopping. The next one finds the session as if its agent had been lost."""
         if link := self.link:
             link.detach(Detach("the daemon has stopped"))
+            self._fail_travelling()
             self.link = None
         if self.moment:
             self._save()
@@ -202,6 +204,8 @@ class Session:
         self._update_claim(accounts.claim_of(result.state.unstall))
         if ticket and link and result.output.held:
             link.held[result.output.held] = ticket
+        elif ticket and link and _steers(result):
+            link.after_orders(partial(ticket.answer, result.output.reply or work.NOTHING))
         elif ticket:
             ticket.answer(result.output.reply or work.NOTHING)
         if not (self.link or self._travelling or unstall.is_due(self.state.unstall)):
@@ -289,11 +293,14 @@ class Session:
     def _abandon_requests(self) -> None:
         if self.link:
             self.link.release()
-        for event in self._travelling:
-            if ticket := event.ticket:
-                ticket.fail(RpcError(INTERNAL_ERROR, "the session was interrupted"))
+        self._fail_travelling()
         self._travelling.clear()
         self._travelling_bytes = 0
+
+    def _fail_travelling(self) -> None:
+        for event in self._travelling:
+            if event.ticket:
+                event.ticket.fail(RpcError(INTERNAL_ERROR, "the session was interrupted"))
 
     def _give_up(self) -> None:
         reason = f"heeler crashed {MAX_CRASHES} times on this session, which now runs unsupervised"
@@ -313,15 +320,19 @@ def _is_routine(before: line.SessionState, result: line.Result) -> bool:
     event, output = result.moment.event, result.output
     if not isinstance(event, events.FREQUENT) or output.notes or output.effects:
         return False
-    if isinstance(event, events.Presence):
-        return event == before.unstall.controls.presence and _same_phase(before, result)
-    return _same_phase(before, result) and not (
-        isinstance(event, events.ToolResult) and event.refused
+    then, now = before.unstall, result.state.unstall
+    # These decide whether a nudge is barred or a check is owed, and they seldom change.
+    return (
+        type(now.phase) is type(then.phase)
+        and now.controls == then.controls
+        and (now.counts.worked, now.unchecked_since) == (then.counts.worked, then.unchecked_since)
     )
 
 
-def _same_phase(before: line.SessionState, result: line.Result) -> bool:
-    return type(result.state.unstall.phase) is type(before.unstall.phase)
+def _steers(result: line.Result) -> bool:
+    """The run waits for this reply, and must not go on before the human's words have joined it."""
+    sends = result.output.effects and any(isinstance(e, Send) for e in result.output.effects)
+    return bool(sends) and isinstance(result.moment.event, events.ToolResult)
 
 
 def _worth_saving(before: line.SessionState, result: line.Result) -> bool:

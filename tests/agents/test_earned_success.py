@@ -50,7 +50,7 @@ def test_an_offer_of_work_that_was_asked_for_is_exit_10_and_no_nudge(pi, model):
 
 def test_the_check_that_started_decides_though_it_is_removed_meanwhile(pi, model, home):
     home.configure('check.command = "mkfifo gate; cat gate; false"\nunstall.max_consecutive = 0')
-    model.script(call(plan(), update(1)), DONE)
+    model.script(call(plan(), bash("touch changed"), update(1)), DONE)
     run = pi.start("-p", "go")
     home.wait_for_note("check", "running")
     home.configure("unstall.max_consecutive = 0")
@@ -97,6 +97,8 @@ FAULTS = {
     "bad check": ('gate.approval = "ask"\n[agent.test.check]\ncommand = ["make"]', "check.command"),
     "misspelt": ('gate.approval = "ask"\ncheck.comand = "make"', "did you mean check.command"),
     "misplaced": ('approval = "ask"', "did you mean gate.approval"),
+    "wrong table": ('[projects."/x".gate]\napproval = "ask"', "did you mean gate.approval"),
+    "array of tables": ('[[check]]\ncommand = "make"', "did you mean check.command"),
     "not text": (b"\xff\xd8\xff", "can't decode"),
     "dangling link": (None, "no such file"),
 }
@@ -143,3 +145,11 @@ def test_with_no_good_config_on_record_an_installed_adapter_shows_the_fault(pi, 
     inbox = home.heeler("inbox").stdout
     assert "config.toml is not in force" in inbox
     assert "Nothing needs you" not in inbox
+
+
+def test_asking_for_approval_switches_the_gate_on_and_cannot_go_with_no_gate(pi, model, home):
+    home.configure("gate.enabled = false")
+    model.script(call(bash("touch unapproved")), ASKS)
+    assert pi.print(options=["--approval", "ask"]).returncode == 10
+    assert not (home.project / "unapproved").exists()
+    assert pi.print(options=["--approval", "ask", "--no-gate"]).returncode == 1

@@ -156,3 +156,26 @@ def test_top_shows_the_reason_and_answers_only_the_question_that_it_showed(
     top.wait_for("Nothing was sent")
     wire.call("ping")
     assert wire.got("send") == []
+
+
+def test_advice_about_an_incident_touches_only_the_incident(home, connect):
+    home.serve()
+    limited, doubtful = (
+        [connect().attach(f"limit-{n}") for n in range(2)],
+        connect().attach(can=["wake", "see_escape", "see_quit"]),
+    )
+    for wire in limited:
+        wire.stop(reason="error", error="You've hit your usage limit. Try again in 2 hours.")
+    doubtful.stop("First I'll patch the tokenizer, then add a test.")
+    assert "s1" not in home.heeler("resume", "--all").stdout
+    for wire in limited:
+        wire.wait_for("send")
+        wire.stop(reason="error", error="You've hit your usage limit. Try again in 2 hours.")
+    assert len(entries(home)) == 2
+    home.heeler("dismiss", "--all")
+    assert (entries(home), doubtful.call("ping"), doubtful.got("send")) == ([], {}, [])
+
+
+def test_a_journal_that_cannot_be_read_is_never_all_is_well(home):
+    home.write(home.journal, "garbage" * 100)
+    assert "Nothing needs you" not in home.heeler("inbox").stdout

@@ -138,5 +138,7 @@ def test_a_saved_list_that_cannot_be_read_is_not_replaced_by_an_empty_one(home, 
     stopped(daemon)
     execute(home, "UPDATE sessions SET state = replace(state, '\"Working\"', '\"Unheard of\"')")
     home.serve()
-    connect().attach().prompt()
-    assert "saved before" in execute(home, "SELECT state FROM sessions")[0][0]
+    connect().attach().stop("Which cache?")
+    [(state, summary)] = execute(home, "SELECT state, summary FROM sessions")
+    assert "saved before" in state
+    assert "Which cache?" in summary

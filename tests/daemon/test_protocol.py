@@ -86,3 +86,14 @@ def test_a_held_stop_answers_pings_and_is_answered_at_shutdown(home, connect):
     assert {"ready", "stopping"} <= {
         json.loads(line)["event"] for line in home.daemon_log().splitlines()
     }
+
+
+def test_status_still_has_a_headless_run_that_has_just_left(home, connect):
+    """A `heeler run` of the first release takes its exit code from there."""
+    home.serve()
+    wire = connect().attach(headless=True, options={"HEELER_RUN": "r1"})
+    wire.stop("Shall I force-push?")
+    wire.call("leave")
+    assert [(s["run"], s["need"], s["exited"]) for s in home.call("status")["sessions"]] == [
+        ("r1", "question", True)
+    ]

@@ -200,9 +200,9 @@ class Rig:
     async def todo(self, **arguments):
         return await self.send(ev.ToolUse("task_todo", arguments))
 
-    async def tool(self, arguments="ls", result="ok", kind="other", said="", **ending):
+    async def tool(self, arguments="ls", result="ok", kind="other", **ending):
         """One turn with one call. Returns why it was blocked, if it was."""
-        call = ev.ToolCall("bash", kind, arguments, arguments, said)
+        call = ev.ToolCall("bash", kind, arguments, arguments)
         await self.send(ev.Turn())
         if block := (await self.send(call)).block:
             return block

@@ -62,6 +62,7 @@ def test_a_headless_wait_goes_on_through_an_outage_of_the_daemon(pi, model, home
     model.script(QUOTA, DONE)
     run = pi.start("-p", "go", options=["--wait", "8h"])
     until = home.wait_for_session(state="waiting")["until"]
+    assert "heeler will wait" in run.stderr.readline()  # so the wait has been saved and told
     daemon.send_signal(
         {"freezes": signal.SIGSTOP, "crashes": signal.SIGKILL}.get(outage, signal.SIGTERM)
     )
@@ -69,10 +70,11 @@ def test_a_headless_wait_goes_on_through_an_outage_of_the_daemon(pi, model, home
         assert run.poll() is None
     if outage == "freezes":
         daemon.send_signal(signal.SIGCONT)
-    elif outage == "restarts":
+        home.wait_for_note("state", "lost")
+    else:
         daemon.wait()
+    if outage == "restarts":  # after a crash, the adapter starts a daemon by itself
         home.serve()
-    home.wait_for_note("state", "lost")
     assert home.wait_for_session(state="waiting", attached=True)["until"] == until
     home.heeler("resume", "--all")
     assert (finish(run).returncode, len(model.requests)) == (0, 2)

@@ -244,7 +244,7 @@ def test_a_refused_permission_gets_no_nudge_until_the_model_has_moved_on(pi, mod
     guard = """export default (pi) => pi.on("tool_call", ({ input }) =>
         input.command === "rm x" ? { block: true, reason: "The user said no" } : undefined);"""
     home.write(".pi/agent/extensions/guard.js", guard)
-    model.script(call(plan(), bash("rm x")), call(bash("ls")), say(""))
+    model.script(call(plan("a", "b"), bash("rm x")), call(update(1)), say(""))
     model.script(call(bash("rm x"), bash("pwd")), say(""))
     assert (pi.print().returncode, len(model.requests)) == (10, 5)
     assert home.wait_for_session()["need"] == "permission"

@@ -6,9 +6,9 @@ CLAUSE_END = verbose(r"[.!?,;:。！？，；：、…—–]+ | \s-\s")
 
 _LEAD = r"""(?:(?:ok(?:ay)?|no|please|pls|just|now|actually|hey|wait|and|then|let's|you\scan
     |i\ssaid)\s){0,4}"""
-_TRAIL = r"""(?:\s(?:it|that|this|here|there|now|right|please|everything|all|work|working|for|today
-    |tonight|immediately|a\s(?:moment|second|sec|minute)|the\s(?:task|run|work)|what\syou're\sdoing
-    |what\syou\sare\sdoing|stop)){0,5}"""
+_TRAIL = r"""(?:\s(?:it|that|this|here|there|now|right|please|pls|everything|all|work|working
+    |for|today|tonight|immediately|a\s(?:moment|second|sec|minute)|the\s(?:task|run|work)
+    |what\syou're\sdoing|what\syou\sare\sdoing|stop)){0,5}"""
 
 # The word itself, with nothing that it could be the verb of, such as a server.
 STOP = verbose(rf"""
@@ -48,3 +48,13 @@ NO_REQUEST = verbose(r"""
 LIMITS_A_REQUEST = verbose(r"^(?:then|and)\b | \b(?:else|more)$")
 LEADS_INTO = verbose(r"^(?:if|when|once|after|unless|otherwise)\b | ^(?:如果|若|否则) | 之后$")
 LIST = verbose(r"[:：] [^.。]{0,100} [,，、]")
+
+# What is to stop is the agent's own doing, as opposed to a server or a job.
+STOP_SOMETHING = verbose(rf"""
+    ^{_LEAD} (?:stop|quit)\s(?:\w+ing\b|what\b|and\b
+        |(?:all\s)?(?:the\s|your\s)?(?:work|changes|edits))
+  | \b(?:you\sto|you\s(?:should|must|need\sto)|(?:can|could|would)\syou(?:\splease)?)\s
+        (?:stop|halt|pause|wait)(?!\s(?:the|a|my)\s)
+  | ^{_LEAD} (?:don't|do\snot)\s\w+\s(?:any\smore|any\sfurther|anything)\b
+  | ^{_LEAD} no\smore\s | ^(?:请|先|你){{0,2}}(?:别|不要)再
+""")

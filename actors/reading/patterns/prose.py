@@ -147,3 +147,9 @@ LEFT_OVER = verbose(r"""
   | ^now\b | \[\s\] | 还[有没需要剩] | 剩[下余] | 尚未 | 未完成 | 未通过 | 接下来 | 下一步
   | 第[一二三1-9] | 继续
 """)
+
+FAILURE = verbose(r"""
+    \b(?:i|we)(?:'m|\sam|\swas|\swere)?\s
+        (?:unable\sto|not\sable\sto|wasn't\sable|couldn't|could\snot|can't|cannot|failed\sto|gave\sup)
+  | 我.{0,6}(?:无法|没能|未能)
+""")

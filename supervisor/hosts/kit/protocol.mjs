@@ -52,10 +52,10 @@ export const SIZES = {
 /** @typedef {{id: string, reason?: string, text?: string, error?: string, headers?: Record<string, string>, tail?: Array<Message>, model?: Model, at?: number | null, open?: boolean, refused?: boolean, queued?: boolean, background?: boolean, handled_by?: string, punctual?: boolean, resets_at?: number | null, planning?: boolean, question?: string, options?: Array<string>, blind?: string}} Stop */
 /** @typedef {{checklist: Checklist, archived?: boolean}} Store */
 /** @typedef {{id: number, title: string, status: Status}} Todo */
-/** @typedef {{name: string, kind?: "lookup" | "other" | "plan" | "todo" | "write", digest?: string, summary?: string, said?: string}} ToolCall */
-/** @typedef {{call: ToolCall, ok?: boolean, digest?: string, refused?: boolean}} ToolResult */
+/** @typedef {{name: string, kind?: "lookup" | "other" | "plan" | "todo" | "write", digest?: string, summary?: string}} ToolCall */
+/** @typedef {{call: ToolCall, ok?: boolean, digest?: string, refused?: boolean, said?: string | null}} ToolResult */
 /** @typedef {{tool: "plan" | "task_todo", arguments?: unknown, skills?: Array<Skill>, room?: number}} ToolUse */
 /** @typedef {{ok?: boolean, tokens?: number}} Turn */
-/** @typedef {{passing?: string, stored?: boolean, footer?: string, todos?: Array<Todo>, braked?: boolean, approval?: "next" | "none" | "now", open_window?: number, patience?: number}} View */
+/** @typedef {{passing?: string, stored?: boolean, footer?: string, todos?: Array<Todo>, braked?: boolean, approval?: "next" | "none" | "now", open_window?: number, patience?: number, steering?: boolean}} View */
 /** @typedef {{protocol: number, version: string, pid: number, knows_facts?: boolean}} Welcome */
 /** @typedef {"blocked" | "cancelled" | "done" | "in_progress" | "pending"} Status */

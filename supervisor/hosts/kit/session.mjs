@@ -66,6 +66,8 @@ export class Session {
   #escapes = 0;
   #streaming = false;
   #patience = 0;
+  /** @type {(() => string) | undefined} */
+  #said;
   /** Digests, oldest first. @type {string[]} */
   #recent = [];
   /** The daemon has asked to see this turn's results before the next request. */
@@ -170,9 +172,9 @@ export class Session {
     const window = this.attached ? this.view?.open_window : 0;
     const free = window && !this.#recent.slice(-window).includes(call.digest);
     this.#recent = [...this.#recent, call.digest].slice(-RECENT_CALLS);
-    const told = { ...call, said: said?.().slice(-SIZES.TAIL_CHARS) };
-    if (free) return (this.tell("tool_call", told), "");
-    const reply = await this.ask("tool_call", told, { signal });
+    this.#said = said;
+    if (free) return (this.tell("tool_call", call), "");
+    const reply = await this.ask("tool_call", call, { signal });
     if (reply?.await_result) this.#resultsMatter = true;
     if (reply) return reply.block ?? "";
     return this.memory.approval === "now" && call.kind !== "plan" && call.kind !== "lookup"
@@ -183,10 +185,11 @@ export class Session {
   /** Resolves to the text to add to the tool's result.
    * @param {wire.ToolResult} result */
   async result(result) {
-    if (this.view?.stored || result.refused) {
+    const said = this.view?.steering ? this.#said?.().slice(-SIZES.TAIL_CHARS) : undefined;
+    if (this.view?.stored || result.refused || said !== undefined) {
       const before = this.memory.unheardRefusal;
       this.memory.unheardRefusal ||= Boolean(result.refused);
-      const reply = await this.ask("tool_result", result);
+      const reply = await this.ask("tool_result", { ...result, said });
       if (result.refused && reply && this.#daemonKnowsFacts) this.memory.unheardRefusal = before;
       return reply?.append ?? "";
     }

@@ -260,3 +260,59 @@ async def test_anothers_weekly_limit_holds_a_session_an_hour_past_its_own_reset_
     await weekly.error("You've hit your usage limit. Try again in 120 hours.")
     await mine.next_nudge()
     assert mine.sent_at == [pytest.approx(21 * 60 if account else 80 * 60)]
+
+
+async def test_anothers_limit_does_not_end_a_run_whose_own_reset_is_within_its_wait(
+    start, autojump_clock
+):
+    weekly = await start()
+    mine = await start(headless=True, recovery={"headless_wait_seconds": 1800})
+    await weekly.error("You've hit your usage limit. Try again in 16 minutes.")
+    await mine.error("You've hit your usage limit. Try again in 20 minutes.")
+    await weekly.next_nudge()
+    await weekly.error("You've hit your usage limit. Try again in 120 hours.")
+    await mine.next_nudge()
+    assert mine.sent_at == [pytest.approx(21 * 60)]
+
+
+async def test_input_that_never_becomes_a_run_does_not_leave_a_wait_forgotten(
+    start, autojump_clock
+):
+    rig = await start()
+    await waiting(rig)
+    await rig.send(ev.Input())
+    await trio.sleep(86400)
+    assert (rig.nudges, rig.in_inbox) == ([], True)
+
+
+async def test_the_agents_own_wait_is_counted_once_and_outlasts_a_restart(start, autojump_clock):
+    rig = await start(headless=True)
+    for _ in range(2):
+        await rig.send(ev.Retrying(NOON + 600, "429 Rate limit reached"))
+    await rebooted(rig)
+    await rig.attach(again=True, busy=True)
+    assert (rig.having(Abort), rig.summary["until"]) == ([], NOON + 600)
+
+
+async def test_a_lost_session_stays_dismissed_and_is_not_lost_once_reopened(start):
+    rig = await start()
+    await waiting(rig)
+    await rig.vanish()
+    await rig.order("dismiss")
+    await rebooted(rig)
+    assert not rig.in_inbox
+    await rig.attach()
+    await rig.prompt()
+    await hung_up(rig)
+    await rig.attach()
+    assert rig.summary["state"] == "idle"
+
+
+async def test_a_crash_of_the_daemon_does_not_lose_the_check_that_work_has_earned(start):
+    rig = await start(gate=NO_GATE, check={"command": "pytest"})
+    rig.exit_codes.append(0)
+    await rig.tool("edit", kind="write")
+    await rebooted(rig)
+    await rig.attach(again=True, busy=True)
+    await rig.stop(DONE)
+    assert rig.summary["state"] == "verified"

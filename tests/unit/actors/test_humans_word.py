@@ -100,16 +100,16 @@ async def test_a_loop_warning_suggests_no_way_round_a_refusal(start, known):
     assert "another way" not in rig.view.passing
 
 
-async def test_a_refusal_stands_until_the_model_has_seen_it_and_done_other_work(start):
+async def test_a_refusal_stands_until_the_model_has_seen_it_and_changed_a_file(start):
     rig = await start(gate=NO_GATE)
     await rig.tool("git push", ok=False, refused=True)
-    await rig.send(ev.ToolResult(ev.ToolCall("ls")))  # of the same message
-    await rig.tool("false", ok=False)
+    await rig.send(ev.ToolResult(ev.ToolCall("edit", "write")))  # of the same message
+    await rig.tool("git status")
     await rig.stop()
     assert (rig.nudges, rig.summary["detail"]) == ([], "a permission was refused: bash git push")
     await rig.prompt()
     await rig.tool("git push", ok=False, refused=True)
-    await rig.tool("ls")
+    await rig.tool("edit", kind="write")
     await rig.stop()
     assert len(rig.nudges) == 1
 
@@ -163,11 +163,12 @@ async def test_queued_words_take_the_place_of_a_nudge_or_an_ending(start, ending
 @pytest.mark.parametrize(
     ("said", "words"), [("Let me look.", ["use Redis"]), ("May I drop it?", [])]
 )
-async def test_queued_words_join_the_run_at_a_tool_call_that_asks_nothing(start, said, words):
+async def test_queued_words_join_the_run_after_a_tool_call_that_asks_nothing(start, said, words):
     rig = await start(gate=NO_GATE)
     await rig.order("reply", "use Redis")
-    assert rig.view.open_window == 0
-    await rig.tool(said=said)
+    assert rig.view.steering
+    await rig.tool()  # a result that the adapter did not wait at
+    await rig.tool("pwd", said=said)
     assert (rig.words, rig.in_inbox) == (words, not words)
 
 
@@ -258,3 +259,87 @@ async def test_a_check_given_for_the_run_always_runs(start):
     rig.exit_codes.append(0)
     await rig.stop(DONE)
     assert [check.changed_since for check in rig.checks] == [0]
+
+
+@pytest.mark.parametrize(
+    "event", [ev.Presence(dialog=True), ev.ToolResult(ev.ToolCall("bash"), False, refused=True)]
+)
+async def test_queued_words_are_no_answer_to_a_later_dialog_or_refusal(start, event):
+    rig = await start(gate=NO_GATE)
+    await rig.order("reply", "yes, go ahead")
+    await rig.send(event)
+    await rig.send(ev.Presence())
+    await rig.tool(said="")
+    assert (rig.words, rig.summary["need"]) == ([], "undelivered")
+
+
+@pytest.mark.parametrize("asked", ["Shall I run it against production?", "It has two layers."])
+@pytest.mark.parametrize("then", ["", "The build finished. All tests pass."])
+async def test_a_question_stands_though_the_agent_wakes_by_itself(start, asked, then):
+    rig = await start(gate=NO_GATE, judge={"idle_seconds": 0})
+    rig.verdicts.append("waiting")
+    await rig.stop(asked)
+    await rig.send(ev.ToolResult(ev.ToolCall("late")))
+    assert rig.summary["detail"] == asked
+    await rig.prompt("agent")
+    await rig.tool()
+    await rig.stop(then)
+    assert (rig.nudges, rig.summary["need"], rig.summary["detail"]) == ([], "question", asked)
+
+
+@pytest.mark.parametrize(
+    "prompt", ["Stop, wrong branch!", "Stop editing files.", "Stop. Use Redis instead."]
+)
+async def test_what_may_be_an_order_to_stop_bars_a_nudge_until_the_model_works_on_it(start, prompt):
+    rig = await start(gate=NO_GATE)
+    await rig.prompt(text=prompt)
+    await rig.stop()
+    assert (rig.nudges, rig.in_inbox) == ([], True)
+    await rig.prompt(text=prompt)
+    await rig.tool()
+    await rig.stop()
+    assert len(rig.nudges) == 1
+
+
+async def test_a_question_several_calls_back_is_not_nudged_past(start):
+    rig = await start()
+    said = ("Is that OK?", "Looking at the schema.", "And the indexes.", "")
+    await rig.stop(tail=tuple(ev.Message("assistant", text) for text in said))
+    assert (rig.nudges, rig.summary["detail"]) == ([], "Is that OK?")
+
+
+async def test_a_draft_holds_back_the_nudge_at_the_reset_but_not_the_switch_back(
+    start, autojump_clock
+):
+    rig = await start(recovery=FALLBACKS)
+    await rig.error(TWO_HOURS)
+    await rig.error("402 Insufficient balance")
+    await rig.send(ev.Presence(draft=True))
+    await trio.sleep(7300)
+    assert (rig.model, len(rig.nudges), rig.summary["need"]) == (MODEL, 1, "draft")
+
+
+async def test_words_that_a_killed_agent_never_got_are_in_its_entry(start):
+    rig = await start()
+    await rig.prompt(text="yes")
+    await rig.stop("Which cache?")
+    rig.problems.append("silence")
+    await rig.order("reply", "yes")
+    await rig.vanish()
+    assert (
+        rig.summary["undelivered"]
+        == "your message “yes” has not been delivered, about “Which cache?”"
+    )
+    await rig.attach(again=True, request="yes")
+    assert "was not delivered" in rig.summary["undelivered"]
+
+
+@pytest.mark.parametrize("event", [ev.Prompt("agent"), ev.Command("dismiss")])
+async def test_a_question_that_is_over_continues_no_approved_plan(start, event):
+    rig = await start(gate=ASK)
+    await rig.plan()
+    await rig.order("approve")
+    await rig.stop("Which cache?")
+    await rig.send(event)
+    await rig.prompt()
+    assert await rig.tool()

@@ -355,3 +355,30 @@ async def test_a_new_plan_drops_only_what_it_leaves_out_until_a_later_one_takes_
     assert rig.state.todo.dropped == ("document",)
     await rig.plan("document", "test")
     assert rig.state.todo.dropped == ("tidy",)
+
+
+@pytest.mark.parametrize(
+    ("stop", "code"),
+    [
+        ({"text": UNCLEAR}, "skipped"),
+        ({"text": "Next I'll write the tests."}, "skipped"),
+        ({"text": "If you like, I can write the tests next."}, "skipped"),
+        ({"text": "Now the tests:", "reason": "toolUse"}, "skipped"),
+        ({"text": "You have reached your usage limit for this period."}, 0),
+    ],
+)
+async def test_a_check_that_was_skipped_or_follows_a_limit_vouches_for_nothing(start, stop, code):
+    rig = await start(headless=True, gate=NO_GATE, check={"command": "pytest"})
+    rig.verdicts, rig.exit_codes = ["gibberish"], [code]
+    await rig.tool()
+    await rig.stop(**stop)
+    assert (rig.summary["state"], rig.nudges) == ("needs_you", [])
+
+
+@pytest.mark.parametrize(
+    "reply", ["I was unable to fix the parser.", "If you like, I can edit the parser."]
+)
+async def test_with_no_judge_neither_a_failure_nor_an_offer_is_claimed(start, reply):
+    rig = await start(headless=True, can=NO_JUDGE)
+    await rig.stop(reply)
+    assert rig.summary["state"] == "needs_you"

@@ -1,6 +1,6 @@
 import pytest
 
-from actors.reading.halts import tells_to_stop
+from actors.reading.halts import may_tell_to_stop, tells_to_stop
 
 
 @pytest.mark.parametrize(
@@ -45,3 +45,20 @@ def test_an_order_to_stop_is_recognised(prompt):
 )
 def test_a_request_for_work_is_not(prompt):
     assert not tells_to_stop(prompt)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "doubt"),
+    [
+        ("Stop. That was the production database.", True),
+        ("stop it, you broke everything", True),
+        ("Please stop working on this.", True),
+        ("I want you to stop.", True),
+        ("stop what you are doing and wait", True),
+        ("Do not run any more commands.", True),
+        ("Can you stop the dev server?", False),
+        ("Don't stop until the tests pass.", False),
+    ],
+)
+def test_any_part_that_could_be_an_order_to_stop_raises_a_doubt(prompt, doubt):
+    assert may_tell_to_stop(prompt) == doubt
