@@ -182,6 +182,13 @@ class Command(Struct, frozen=True):
     about: str | None = None
 
 
+class Dropped(Struct, frozen=True):
+    """The adapter took the human's words, and then they did not reach the model."""
+
+    text: str
+    why: str
+
+
 class Leaving(Struct, frozen=True):
     """The agent is exiting."""
 
@@ -308,6 +315,7 @@ Event = (
     | History
     | Command
     | Attached
+    | Dropped
     | Leaving
     | Lost
     | Restarted

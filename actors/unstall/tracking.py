@@ -44,6 +44,8 @@ def track(here: Situation, out: Output) -> None:
             _prompted(here, prompt, out)
         case ev.History(change="branched"):
             state.controls.owed = None
+        case ev.Dropped(text, why):
+            _report_undelivered(state, text, why, out)
         case ev.Escape():
             state.controls.escaped = True
         case ev.Presence() as presence:
@@ -81,11 +83,16 @@ def retrying(here: Situation, until: float, error: str) -> None:
 
 def undelivered(state: UnstallState, why: str, out: Output) -> None:
     """Gives up on the human's words, if there are any, and tells them so."""
-    if state.words:
-        state.undelivered = f"your message “{state.words.text[:300]}” was not delivered: {why}"
-        state.words, state.dismissed = None, False
-        out.note("undelivered", state.undelivered)
-        out.do(Notice(state.undelivered, "warning"))
+    if words := state.words:
+        state.words = None
+        _report_undelivered(state, words.text, why, out)
+
+
+def _report_undelivered(state: UnstallState, text: str, why: str, out: Output) -> None:
+    state.undelivered = f"your message “{text[:300]}” was not delivered: {why[:300]}"
+    state.dismissed = False
+    out.note("undelivered", state.undelivered)
+    out.do(Notice(state.undelivered, "warning"))
 
 
 def count_error(here: Situation, stop: ev.Stop) -> None:

@@ -148,6 +148,7 @@ EVENTS: dict[str, type[events.Event]] = {
     "escape": events.Escape,
     "history": events.History,
     "command": events.Command,
+    "dropped": events.Dropped,
 }
 
 FROM_ADAPTER: Methods = {

@@ -243,6 +243,7 @@ def test_a_reply_that_waits_in_the_queue_answers_no_later_question(codex, model,
     home.run(*shlex.split(real), *queued.read_text().split())
     terminal.wait_for("no longer wanted: yes")
     assert (len(model.requests), inbox(home)[0]["detail"]) == (2, "Shall I force-push?")
+    assert "“yes” was not delivered" in home.wait_for_note("undelivered")
 
 
 @long

@@ -134,6 +134,8 @@ class Conversation:
         origin: events.Origin = "heeler" if text.endswith(NUDGE_LABEL) else "human"
         stale = wanted != (text, origin) or (origin == "heeler" and self._cleared())
         if stale and (is_ours or origin == "heeler"):
+            if origin == "human":
+                self._session.report(events.Dropped(text, "the agent had moved on"))
             return block(STALE.format(text))
         return context(hook, self._begin(hook.prompt, origin))
 

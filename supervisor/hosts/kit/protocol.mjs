@@ -30,6 +30,7 @@ export const SIZES = {
 /** @typedef {{files?: Array<AgentFile>}} Configure */
 /** @typedef {{reason: string, retry?: boolean}} Detach */
 /** @typedef {{problem?: string}} Done */
+/** @typedef {{text: string, why: string}} Dropped */
 /** @typedef {{}} Empty */
 /** @typedef {{}} Escape */
 /** @typedef {{change?: "branched" | "compacted", checklist?: Checklist | null, skills?: Array<string>, plan_hidden?: boolean}} History */
