@@ -61,7 +61,7 @@ def test_an_install_that_version_two_has_migrated_reports_keys_once(two, model, 
     home.write(f"{CONFIG}/tui.jsonc", "// mine\n{}")
     assert home.heeler("install", "opencode").returncode == 0
     model.script(say(""), say("Shall I go on?"))
-    terminal = two.tui()
+    terminal = two.ready(two.open_terminal("opencode", "--standalone"))
     terminal.submit("first task")
     home.wait_for_session(need="question")
     assert "fail" not in terminal.screen().lower()
