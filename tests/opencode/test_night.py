@@ -127,7 +127,7 @@ def test_a_reply_to_version_two_joins_its_run_but_answers_no_later_question(two,
         assert step.arrived.wait(60)
         assert "Queued" in home.heeler("reply", "my project", words).stdout
         step.release.set()
-    assert "has since asked" in home.wait_for_session(need="question")["undelivered"]
+    assert "taken for an answer" in home.wait_for_session(need="question")["undelivered"]
     assert "use tabs" in model.requests[2].texts[-1]
     assert ("yes, please" in model.requests[3].text, len(model.requests)) == (False, 4)
 

@@ -170,7 +170,7 @@ def test_a_dialog_needs_you_with_its_text_and_options_and_takes_no_reply(chat):
 
 
 def test_a_reply_joins_the_run_but_answers_no_later_question(chat):
-    works = call(("read", {"filePath": "missing"}), held=True)
+    works = call(bash("pwd"), held=True)
     asks = call(bash("ls"), text="Shall I force-push?", held=True)
     chat.model.script(call(plan()), works, asks, ASKS)
     chat.submit()
@@ -178,7 +178,7 @@ def test_a_reply_joins_the_run_but_answers_no_later_question(chat):
         assert step.arrived.wait(60)
         assert "Queued" in chat.home.heeler("reply", chat.id, words).stdout
         step.release.set()
-    assert "has since asked" in chat.wait_for(need="question")["undelivered"]
+    assert "taken for an answer" in chat.wait_for(need="question")["undelivered"]
     requests = chat.model.requests
     assert "use tabs" in requests[2].texts[-1]
     assert ("yes, please" in requests[3].text, len(requests)) == (False, 4)

@@ -32,8 +32,9 @@ export class Tools {
    * @type {Promise<unknown>} */
   #queue = Promise.resolve();
   #run = new AbortController();
-  /** Set while a call is at the gate, and waits for the human's words. @type {Promise<unknown> | null} */
-  #steering = null;
+  /** How many results OpenCode is waiting for. */
+  #held = 0;
+  #said = "";
 
   /** @param {Session} session @param {Server} server */
   constructor(session, server) {
@@ -52,11 +53,11 @@ export class Tools {
   }
 
   /** Words that OpenCode stored after the next request began would follow a reply that the human
-   * hasn't seen, which may be a question. So they go in only while a call can wait for them.
+   * hasn't seen, which may be a question. So they go in only while a result waits for them.
    * @param {() => Promise<unknown>} send */
   steer(send) {
-    if (!this.#steering) throw new Error("the agent had moved on");
-    return (this.#steering = send());
+    if (!this.#held) throw new Error("the agent had moved on");
+    return send();
   }
 
   /** The name of the tool that is running under this id.
@@ -67,13 +68,15 @@ export class Tools {
 
   /** Resolves to the result of one of heeler's own tools, and to the text to store after any result.
    * @param {string} id @param {string} output */
-  async after(id, output) {
+  async after(id, output, ok = true) {
     const { call, reply } = this.#take(id) ?? {};
-    if (call) await this.#report({ call, ok: true, digest: digest(reply?.text ?? output) });
-    return { reply, append: call && this.#session.view?.stored ? this.takeUnsaid() : "" };
+    this.#held++;
+    if (call) await this.#report({ call, ok, digest: digest(reply?.text ?? output) });
+    this.#held--;
+    return { reply, append: call && ok && this.#session.view?.stored ? this.takeUnsaid() : "" };
   }
 
-  /** @param {string} id @param {string} error */
+  /** For a failure that OpenCode does not wait for. @param {string} id @param {string} error */
   failed(id, error) {
     const running = this.#take(id);
     if (running) void this.#report({ call: running.call, ok: false, digest: digest(error) });
@@ -112,13 +115,9 @@ export class Tools {
     const call = toolCall(name, KINDS[name] ?? "other", input);
     const asks = name === "question" && Array.isArray(input?.questions) ? input.questions : [];
     const said = [await prose(), ...asks.map((/** @type {any} */ one) => one?.question)].join("\n");
-    const watched = this.#session.view?.open_window === 0;
-    this.#steering = Promise.resolve();
-    const block = await this.#session.gate(call, signal, () => said);
-    // The human's words can follow the verdict, so one more round trip lets them arrive.
-    if (watched) await this.#session.ask("ping", {}, { signal });
-    await this.#steering.catch(() => {});
-    this.#steering = null;
+    // A question stands while the calls beside it run.
+    if (asks.length || !this.#running.size) this.#said = said;
+    const block = await this.#session.gate(call, signal, () => this.#said);
     if (block || signal.aborted) return block || "Cancelled.";
     if (name === "plan" && this.#session.view?.approval === "now") this.#server.notice(APPROVAL, "info");
     const ours = Object.hasOwn(TOOLS, name);

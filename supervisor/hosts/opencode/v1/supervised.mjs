@@ -108,7 +108,7 @@ export class SupervisedOne extends Supervised {
     if (type === "session.status") return status.type === "idle" ? this.#idle() : this.#working();
     // A nudge after /undo would make the undoing permanent.
     if (type === "session.updated" && info.revert && !this.#busy && this.session.memory.stop)
-      this.session.input();
+      void this.session.history("branched", this.session.memory.history);
     if (!run) return;
     if (type === "session.error") run.error = error;
     if (type === "message.updated" && info.role === "assistant" && run.replied(info) && run.prompted) {

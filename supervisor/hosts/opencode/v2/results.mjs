@@ -29,7 +29,7 @@ export function hide({ tools }) {
 
 /** @param {import("../tools.mjs").Tools} tools @param {any} call Edited in place. */
 export async function finish(tools, call) {
-  if (call.status === "error") return tools.failed(call.id, String(call.error.message));
+  if (call.status === "error") return tools.after(call.id, String(call.error.message), false);
   const { reply, append } = await tools.after(call.id, JSON.stringify(call.result.content ?? ""));
   if (reply) {
     // OpenCode cuts a long result, unless the tool says whether it has done so itself.

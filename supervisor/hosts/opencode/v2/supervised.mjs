@@ -187,8 +187,10 @@ export class SupervisedTwo extends Supervised {
       case "session.compaction.ended":
       case "session.revert.committed":
         return (this.#rewritten = true);
-      // The human has taken over. A nudge after /undo would also make the undoing permanent.
+      // A nudge after /undo would make the undoing permanent.
       case "session.revert.staged":
+        return this.session.history("branched", this.session.memory.history);
+      // The human has taken over.
       case "session.shell.started":
       case "session.compaction.started":
         return this.#run?.prompted || this.session.input();
