@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from tests.harness.claude import ASKS, DONE
 from tests.harness.home import HEELER
 from tests.harness.steps import bash, call, plan
@@ -59,6 +61,7 @@ def test_installed_and_run_supervise_once_and_off_not_at_all(claude, model, home
     assert list((home.path / ".claude/skills").rglob("*")) == []
 
 
+@pytest.mark.long
 def test_an_agent_that_claude_starts_inherits_no_check(claude, model, home):
     model.script(call(plan(), bash("env")), ASKS)
     claude.print("go", "--allowedTools", "Bash", options=["--check", "true"])

@@ -110,6 +110,7 @@ def real(home):
     return shutil.which("claude", path=home.env["PATH"])
 
 
+@LONG
 def test_a_rehearsal_leaves_no_trace(claude, model, home):
     claude.headless("the first prompt", options=["--approval", "ask"])
     claude.headless("the second", resume=True, options=["--approval", "ask"])

@@ -43,7 +43,7 @@ def test_a_print_run_is_gated_and_nudged_within_one_result(claude, model, home, 
     result = claude.plain() if installed else claude.headless()
     assert (result.returncode, result.stdout, result.stderr) == (0, f"{DONE.text}\n", "")
     assert (nudges(model), list(home.project.iterdir())) == ([0, 0, 0, 1, 1], [])
-    assert list(home.path.glob("heeler-*")) == []
+    wait_until(lambda: list(home.path.glob("heeler-*")) == [])
 
 
 @LONG
@@ -72,7 +72,7 @@ def test_plan_mode_gets_no_nudge(claude, model, home):
     model.script(call(plan()), STALLS)
     claude.print("go", "--permission-mode", "plan")
     assert nudges(model) == [0, 0]
-    home.wait_for_note("quiet", "plan mode")
+    home.wait_for_note("hold", "plan mode")
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_in_the_tui_escape_and_plan_mode_get_no_nudge(claude, model, home):
         terminal.press("BTab")
         terminal.wait_for(mode)
     terminal.submit("think first")
-    home.wait_for_note("quiet", "plan mode")
+    home.wait_for_note("hold", "plan mode")
     assert (len(model.requests), len(home.notes("nudge"))) == (4, 1)
 
 

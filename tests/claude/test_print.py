@@ -63,6 +63,7 @@ def test_an_errors_kind_shows_in_claudes_words_for_it(claude, model, home, error
     assert reason in claude.print("go").stderr
 
 
+@pytest.mark.long
 def test_an_error_is_known_however_late_the_stop_failure_hook_comes(claude, model, home):
     # Claude Code doesn't wait for that hook. This mod, ahead of heeler's, keeps it for good.
     home.write("slow/.claude-plugin/plugin.json", {"name": "slow"})
@@ -106,6 +107,7 @@ def test_a_cut_answer_is_continued_and_the_stream_has_all_of_it(claude, model):
     assert [NUDGE in request.text for request in model.requests] == [False] * 5 + [True]
 
 
+@pytest.mark.long
 def test_a_wait_that_comes_to_nothing_sends_nothing(claude, model, home):
     model.script(call(plan()), fail(500, "Please try again in 600s."))
     log = home.write("debug.log", "")
@@ -123,7 +125,7 @@ def test_plan_is_reachable_in_plan_mode_whose_hand_over_gets_no_nudge(claude, mo
     assert {TOOLS["plan"], TOOLS["task_todo"], "ToolSearch"} <= {*model.requests[0].tools}
     assert "Plan accepted" in model.requests[2].text
     assert (len(model.requests), home.notes("block")) == (3, [])
-    home.wait_for_note("quiet", "plan mode")
+    home.wait_for_note("hold", "plan mode")
 
 
 def test_the_gate_stays_open_when_plan_is_denied(claude, model, home):
@@ -186,6 +188,7 @@ def test_skills_come_whole_by_path_or_through_the_skill_tool(claude, model, home
     assert "Load this skill now with the Skill tool" in model.requests[1].text
 
 
+@pytest.mark.long
 def test_a_rules_file_makes_a_project_guided(claude, model, home):
     home.configure('[gate]\nwhen = "guided"')
     claude.print("go")

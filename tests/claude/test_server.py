@@ -1,13 +1,10 @@
 """The adapter's process by itself, against a real daemon."""
 
 import json
-import time
 
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from supervisor.hosts.claude import conversation, messages
-from supervisor.hosts.claude.orders import Orders
 from tests.harness.home import HEELER
 
 
@@ -22,19 +19,3 @@ async def test_the_official_client_is_served_and_bad_calls_are_refused(home):
         await client.call_tool("prompt", {"text": "go", "origin": "human"})
         blocked = await client.call_tool("gate", {"tool": "Bash"})
         assert "no plan yet" in json.loads(blocked.content[0].text)
-
-
-def test_heeler_steps_in_when_claudes_own_resume_is_overdue(home, monkeypatch):
-    home.serve()
-    monkeypatch.setenv("HEELER_SOCKET", str(home.socket))
-    monkeypatch.setattr(conversation, "RESUME_GRACE_SECONDS", 0)
-    talk = conversation.Conversation(messages.Open("one", str(home.project), True), Orders())
-    talk.open()
-    try:
-        talk.answer(messages.Prompt("go", "human"))
-        error = "rate_limit: You've hit your session limit"
-        talk.answer(messages.Stop(1, "error", error=error, resets_at=time.time(), resumes=True))
-        home.wait_for_note("quiet", "usage-limit resume")
-        home.wait_for_session(state="waiting")
-    finally:
-        talk.close()

@@ -1,5 +1,8 @@
 """Claude Code at a terminal."""
 
+import pytest
+
+from actors.unstall.watchdog import AFTER_RESET_SECONDS
 from tests.harness.claude import ASKS, DONE, NUDGE, STALLS, usage_limit
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
@@ -65,7 +68,9 @@ def test_a_pending_nudge_is_dropped_by_a_prompt_escape_clear_and_quit(claude, mo
     assert (len(model.requests), home.notes("nudge")) == (6, [])
 
 
-def test_a_reply_is_turned_away_after_escape_and_otherwise_waits_for_the_turn(claude, model, home):
+def test_a_reply_is_not_delivered_after_escape_and_otherwise_waits_for_the_turn(
+    claude, model, home
+):
     home.run("mkfifo", "pipe")
     working = say(STALLS.text, held=True)
     model.script(call(plan(), bash("cat pipe")), working, ASKS)
@@ -76,8 +81,10 @@ def test_a_reply_is_turned_away_after_escape_and_otherwise_waits_for_the_turn(cl
         home.wait_for_note("quiet", "pressed Escape")
     session = home.wait_for_session()
     reply(home, session, "too soon")
-    terminal.wait_for("not sent")
-    home.wait_for_session(need="permission")
+    assert home.wait_for_session(need="undelivered")["detail"] == (
+        "your message “too soon” was not delivered: "
+        "after Escape, Claude Code takes a prompt only in its own window"
+    )
     terminal.submit("go on")
     model.wait_for(2)
     reply(home, session, "and then this")
@@ -89,6 +96,7 @@ def test_a_reply_is_turned_away_after_escape_and_otherwise_waits_for_the_turn(cl
     assert NUDGE not in model.requests[-1].text
 
 
+@pytest.mark.long
 def test_background_work_gets_no_nudge_and_its_report_is_not_the_human(claude, model, home):
     job = ("Bash", {"command": "cat pipe", "run_in_background": True})
     home.run("mkfifo", "pipe")
@@ -124,7 +132,9 @@ def test_a_plan_is_approved_in_the_agent_and_a_declined_call_gets_no_nudge(claud
     terminal = claude.tui(options=["--approval", "ask"])
     terminal.submit("go")
     terminal.wait_for("#1 [in_progress] apples")
-    terminal.submit("/heeler approve")
+    approve = f"/heeler approve {home.wait_for_session(need='approval')['about']}"
+    terminal.wait_for(approve)
+    terminal.submit(approve)
     terminal.wait_for("Do you want to proceed?")
     home.wait_for_session(need="dialog")
     terminal.press("Escape")
@@ -135,12 +145,15 @@ def test_a_plan_is_approved_in_the_agent_and_a_declined_call_gets_no_nudge(claud
     assert not (home.project / "made").exists()
 
 
+@pytest.mark.long
 def test_a_usage_limit_is_left_to_claude_unless_the_run_is_headless(claude, model, home):
     claude.subscribe()
-    model.script(usage_limit(3600))
+    model.script(limit := usage_limit(3600))
     terminal = claude.tui()
     terminal.submit("go")
     home.wait_for_note("quiet", "usage-limit resume")
+    reset = limit.headers["anthropic-ratelimit-unified-reset"]
+    assert home.wait_for_session(state="waiting")["until"] == reset + AFTER_RESET_SECONDS
 
     home.configure("[recovery]\nreset_margin_seconds = 1")
     model.script(lambda _: usage_limit(4), ASKS)

@@ -11,6 +11,7 @@ from tests.harness import installs
 from tests.harness.driver import Driver
 from tests.harness.home import HEELER, finish
 from tests.harness.steps import fail, say
+from tests.harness.waiting import wait_until
 
 DONE = say("Done. All tests pass.")
 ASKS = say("Shall I drop the old tables?")
@@ -89,10 +90,23 @@ class Claude(Driver):
         terminal.wait_for("♻")
         return terminal
 
+    def begin(self, headless, *arguments, options=()):
+        """Gives it a task, and leaves it running."""
+        if headless:
+            self.home.start(HEELER, "run", *options, "claude", "-p", "go", *arguments)
+        else:
+            self.tui(*arguments, options=options).submit("go")
+
     def start_afresh(self, terminal):
         terminal.wait_for("Interrupted")
         terminal.submit("/clear")
         terminal.wait_until_gone("Interrupted")
+
+    def allow(self, terminal):
+        """A new permission prompt ignores keys for a moment, so this moves its cursor first."""
+        terminal.wait_for("❯ 1. Yes")
+        wait_until(lambda: terminal.press("Down") or "❯ 1. Yes" not in terminal.screen())
+        terminal.press("1")
 
     def queue(self, terminal, text):
         terminal.submit(text)

@@ -31,12 +31,8 @@ def values(arguments: list[str], name: str) -> list[str]:
     ]
 
 
-def is_subcommand(arguments: list[str]) -> bool:
-    return bool(SUBCOMMANDS.intersection(arguments[:1]))
-
-
 def starts_session(arguments: list[str]) -> bool:
-    return not is_subcommand(arguments) and not has(arguments, *NO_SESSION)
+    return SUBCOMMANDS.isdisjoint(arguments[:1]) and not has(arguments, *NO_SESSION)
 
 
 def elsewhere(arguments: list[str]) -> str:

@@ -1,13 +1,13 @@
 """One conversation in Claude Code, in heeler's terms."""
 
+import contextlib
 import os
 import threading
-import time
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 from urllib.parse import urlsplit
 
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
 from actors.messages import events, sizes
 from actors.messages.checklist import Checklist
@@ -31,18 +31,21 @@ KINDS: dict[str, ToolKind] = {
 }
 # Claude Code moves a result of over 50,000 characters to a file.
 ROOM = 45_000
-# Claude Code goes on by itself about 70 s after a usage limit has reset.
-RESUME_GRACE_SECONDS = 180.0
+# The fields of the mod's stop that the session sets itself, or that are not for the daemon.
+NOT_FACTS = {"id", "model", "at", "open", "epoch", "resumes"}
 COMMANDS = get_args(get_type_hints(events.Command)["name"])
-HOW_TO_APPROVE = "Answer with /heeler approve, or /heeler reject REASON."
+HOW_TO_APPROVE = "Answer with /heeler approve {id}, or /heeler reject REASON."
+
+
+class NotSent(Exception):
+    # The kit reports an exception's `repr`, and this one is for the human to read.
+    __repr__ = Exception.__str__
 
 
 class Conversation:
     def __init__(self, opened: messages.Open, orders: Orders) -> None:
-        self._cwd, self._orders = Path(opened.cwd), orders
-        self._view = View()
-        self._epoch = 0
-        self._overdue: threading.Timer | None = None
+        self._cwd, self._orders, self._confirms = Path(opened.cwd), orders, opened.confirms
+        self._view, self._epoch = View(), 0
         headless = not (opened.interactive or command_line.has_client(discovery.parent_arguments()))
         can = CAN | {Can.ASK} if opened.interactive else CAN
         resume = reopening(opened.cwd, "claude", "--resume", opened.id)
@@ -54,40 +57,41 @@ class Conversation:
             notice=self._notice,
             handle=self._obey,
         )
-
-    def open(self) -> None:
         self._session.open()
 
-    def close(self) -> None:
-        self._moved_on()
-        self._session.close()
+    def fork(self) -> int:
+        """The copy must be able to write to the daemon, so no thread may be doing that just now."""
+        link = self._session._attachment.link
+        with link._writing if link else contextlib.nullcontext():
+            return os.fork()
 
-    def answer(self, message: Any) -> object:
+    def close(self, ending: messages.Close) -> None:
+        # Claude Code says "other" for every signal, and also when a print run has simply ended.
+        signal = ("SIGINT" if ending.escaped else "") if self._session.agent.headless else "unknown"
+        self._session.close(signal if ending.reason == "other" else "")
+
+    def answer(self, name: str, message: Any) -> object:
         session = self._session
-        match message:
-            case messages.Gate(tool, arguments):
+        match name, message:
+            case "gate", messages.Call(tool, arguments):
                 return session.blocks(tool, arguments, KINDS.get(tool, "other"))
-            case messages.Ran(tool, arguments, result, ok):
-                return session.ran(tool, arguments, result, ok=ok, kind=KINDS.get(tool, "other"))
-            case messages.Use(tool, arguments, listed):
+            case "ran", messages.Call(tool, arguments, _, result, ok, refused):
+                kind = KINDS.get(tool, "other")
+                return session.ran(tool, arguments, result, ok=ok, kind=kind, refused=refused)
+            case "use", messages.Call(tool, arguments, listed):
                 reply = session.use(tool, arguments, discovery.skills(self._cwd, listed), ROOM)
                 return {"text": reply.text, "refused": reply.refused}
-            case messages.Prompt():
+            case "prompt", _:
                 return self._prompt(message)
-            case messages.Compacted():
-                reply = session.report(events.History("compacted", plan_hidden=True)) or Reply()
-                return reply.append
-            case messages.Stop():
+            case "stop", _:
                 return self._stop(message)
-            case messages.Slash(line):
-                return plain(self._slash(line))
-            case events.Input() | events.Escape():
-                self._moved_on()
-        session.report(message)
-        return None
+            case "slash", _:
+                return plain(self._slash(message.line))
+            case "compacted", _:
+                message = events.History("compacted", plan_hidden=True)
+        return (session.report(message) or Reply()).append
 
     def _prompt(self, prompt: messages.Prompt) -> str:
-        self._moved_on()
         self._session.model = _model(prompt.model)
         return self._session.prompt(
             prompt.text,
@@ -99,32 +103,11 @@ class Conversation:
 
     def _stop(self, stop: messages.Stop) -> object:
         self._epoch = stop.epoch
-        planned = "plan mode" if stop.planning and stop.reason == "stop" else ""
-        reset = max(stop.resets_at - time.time(), 0) if stop.resets_at else 0
+        facts = {name: value for name, value in asdict(stop).items() if name not in NOT_FACTS}
         if stop.resumes:
-            failed = replace(stop, resumes=False)
-            self._overdue = threading.Timer(reset + RESUME_GRACE_SECONDS, self._stop, [failed])
-            self._overdue.daemon = True
-        prompted = self._session.stop(
-            stop.text,
-            stop.reason,
-            error=stop.error,
-            tail=stop.tail,
-            open=self._session.agent.headless,
-            headers={"retry-after": f"{reset:.0f}"} if stop.resets_at else {},
-            refused=stop.refused,
-            queued=stop.queued,
-            background=stop.background,
-            blind=stop.blind,
-            handled_by="usage-limit resume" if stop.resumes else planned,
-        )
-        if stop.resumes and self._overdue:
-            self._overdue.start()
+            facts |= {"handled_by": "usage-limit resume", "punctual": True}
+        prompted = self._session.stop(open=self._session.agent.headless, **facts)
         return prompted and prompted._asdict()
-
-    def _moved_on(self) -> None:
-        if self._overdue:
-            self._overdue.cancel()
 
     def _slash(self, line: str) -> str:
         name: Any
@@ -139,33 +122,32 @@ class Conversation:
         return reply.text if reply else "heeler did not answer."
 
     def _wake(self, prompted: Prompted) -> None:
-        self._orders.give("prompt", epoch=self._epoch, **prompted._asdict())
+        if prompted.origin == "heeler" or not self._confirms:
+            self._orders.give("prompt", epoch=self._epoch, **prompted._asdict())
+        # The mod answers before it calls back, so the link waits only for the trip there and back.
+        elif problem := self._orders.ask("reply", text=prompted.text).problem:
+            raise NotSent(problem)
 
     def _notice(self, text: str) -> None:
         self._orders.give("notice", text=plain(text))
         if not self._session.attached:
             self._orders.give("view", text="detached")
 
-    def _show(self, view: View) -> None:
-        parts = [view.footer, render.status_line(Checklist(view.todos)) if view.todos else ""]
-        self._view = view
-        text = plain(" · ".join(filter(None, parts)))
-        self._orders.give("view", text=text, needs_approval=view.approval != "none")
-
     def _obey(self, message: object, cancelled: threading.Event) -> object:
         match message:
             case View():
-                self._show(message)
-            case Approve(plan):
+                todo = render.status_line(Checklist(message.todos)) if message.todos else ""
+                self._view, text = message, plain(" · ".join(filter(None, (message.footer, todo))))
+                self._orders.give("view", text=text, needs_approval=message.approval != "none")
+            case Approve(plan, id):
                 # Not a dialog, since a mod can't close one that was answered elsewhere.
-                for line in (*plan.splitlines(), HOW_TO_APPROVE):
+                for line in (*plan.splitlines(), HOW_TO_APPROVE.format(id=id)):
                     self._notice(line)
             case Abort():
                 self._orders.give("abort")
             case Complete(system, text, _, model):
-                answer = self._orders.ask(
-                    "complete", cancelled, system=system, text=text, model=model
-                )
+                request = {"system": system, "text": text, "model": model}
+                answer = self._orders.ask("complete", cancelled, **request)
                 if answer.problem:
                     raise RuntimeError(answer.problem)
                 return Completion(answer.text[-sizes.TEXT_CHARS :], answer.tokens)
@@ -175,4 +157,4 @@ class Conversation:
 def _model(name: str) -> Model:
     # Without any user name and password.
     host = urlsplit(os.environ.get("ANTHROPIC_BASE_URL", "")).netloc.rpartition("@")[2]
-    return Model("anthropic", name, host)
+    return Model("anthropic", name, host, discovery.account())

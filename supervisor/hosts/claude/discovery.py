@@ -10,12 +10,15 @@ import msgspec
 from msgspec import Struct
 
 from actors.messages.events import Skill
+from supervisor.client.text import digest
 from supervisor.hosts.kit.skill_folders import find_skills
 
 RULES = (
     *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
     *(".claude/CLAUDE.md", ".claude/AGENTS.md", ".claude/rules"),
 )
+# With one of these set, the stored sign-in is not what a request is billed to.
+OTHER_SIGN_INS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 LOAD_IT_YOURSELF = "Load this skill now with the Skill tool, and follow it."
 
 
@@ -41,19 +44,34 @@ class _Project(Struct, rename="camel"):
     has_trust_dialog_accepted: bool = False
 
 
-class _State(Struct):
+class _Account(Struct, rename="camel"):
+    account_uuid: str = ""
+    organization_uuid: str = ""
+
+
+class _State(Struct, rename="camel"):
     """Of Claude Code's state file, only this is decoded."""
 
     projects: dict[str, _Project] = {}
+    oauth_account: _Account | None = None
+
+
+def _state() -> _State:
+    file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(file.read_bytes(), type=_State)
+    return _State()
+
+
+def account() -> str:
+    """A digest of the signed-in account's ids, or "" if that isn't known."""
+    found = None if any(name in os.environ for name in OTHER_SIGN_INS) else _state().oauth_account
+    return digest(found.account_uuid + found.organization_uuid)[:8] if found else ""
 
 
 def is_trusted(cwd: Path) -> bool:
     """Whether the user is known to have trusted this folder, or the repository that it is in."""
-    file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"
-    try:
-        projects = msgspec.json.decode(file.read_bytes(), type=_State).projects
-    except (OSError, msgspec.DecodeError):
-        return False
+    projects = _state().projects
     root = next((f for f in (cwd, *cwd.parents) if (f / ".git").exists()), cwd)
     return any(projects.get(str(f), _Project()).has_trust_dialog_accepted for f in (cwd, root))
 

@@ -25,10 +25,12 @@ export function register(on) {
     return loaded;
   });
 
-  on("session.end", async (_, e, next) => {
+  on("session.end", async ($, e, next) => {
     mod.epoch++;
     mod.sessionId = "";
-    await mod.pipe?.call("close");
+    const ending = { reason: e.reason, escaped: mod.run.escaped };
+    const taken = await mod.pipe?.call("close", ending);
+    if (!taken && mod.goodbye) await $.fs.write(mod.goodbye, JSON.stringify(ending));
     return next(e);
   });
 
@@ -58,10 +60,10 @@ async function start($, on, interactive) {
     },
     () => $.ui.status("detached"),
   );
-  const tools = await pipe.tools(() => $.process.read({ token }));
+  const tools = await pipe.hold("tools", {}, () => $.process.read({ token }));
   if (await $.env.get("HEELER_REHEARSAL")) return; // the process has checked in, which is all it is for
   Object.assign(mod, { pipe, token, interactive });
-  for (const tool of tools) {
+  for (const tool of tools ?? []) {
     // Claude Code refuses a tool that the user's rules deny. The gate then stays open.
     await $.tool.register({ ...tool, isDeferred: false }).catch(() => {});
   }

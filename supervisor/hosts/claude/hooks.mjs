@@ -2,12 +2,11 @@
 //
 // An organisation's guard keeps these from a user's mod, and announces every hook that it skips.
 // It leaves a plugin's ordinary hooks alone, so under it the adapter's process relays those.
-import { append, mod } from "./mod.mjs";
+import { append, heedCtrlC, mod } from "./mod.mjs";
 import { stopping } from "./turns.mjs";
+/** @import {Engine, On} from "./mod.mjs" */
 
-/** @typedef {import("./mod.mjs").Engine} Engine */
-
-/** @param {Engine} $ @param {import("./mod.mjs").On} on */
+/** @param {Engine} $ @param {On} on */
 export async function watchHooks($, on) {
   mod.guarded = await isGuarded($);
   if (mod.guarded) return $.env.set("HEELER_CLAUDE_RELAY", (await mod.pipe?.ask("relay")) ?? undefined);
@@ -17,13 +16,14 @@ export async function watchHooks($, on) {
     if (e.agent_id) return theirs;
     // /goal is one of these hooks too.
     const decided = theirs.block || theirs.additionalContext?.length || theirs.preventContinuation;
-    if (theirs.preventContinuation) mod.run.refused = true;
+    if (theirs.preventContinuation) mod.run.halted = true;
+    heedCtrlC(next);
     const additionalContext = await stopping($, e, Boolean(decided));
     return additionalContext.length ? { ...theirs, additionalContext } : theirs;
   });
 
   on("classic.SessionStart", { source: "compact" }, async ($, e, next) => {
-    if (!e.agent_id) await compacted($);
+    if (!e.agent_id) await append($, await mod.pipe?.ask("compacted"));
     return next(e);
   });
 }
@@ -32,15 +32,10 @@ export async function watchHooks($, on) {
 export async function relayed($, e) {
   // A Claude Code that this one started may have inherited the relay.
   if (e.agent_id || e.session_id !== mod.sessionId) return "";
-  if (e.hook_event_name !== "Stop") return compacted($).then(() => "");
+  if (e.hook_event_name !== "Stop") return append($, await mod.pipe?.ask("compacted")).then(() => "");
   // Ordinary hooks run side by side, so what the others decide shows only when the turn ends.
   const others = mod.hasGoal || Boolean((await $.settings.read()).hooks?.Stop?.length);
   return (await stopping($, e, others)).join("\n\n");
-}
-
-/** @param {Engine} $ */
-async function compacted($) {
-  await append($, await mod.pipe?.ask("compacted"));
 }
 
 /** When in doubt it is, since the relay works anywhere. @param {Engine} $ */

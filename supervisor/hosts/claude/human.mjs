@@ -1,22 +1,21 @@
 // What the human does at the terminal: Escape, drafts, dialogs and /heeler.
+import { SIZES } from "../kit/protocol.mjs";
 import { mod } from "./mod.mjs";
 
-let presence = { draft: false, dialog: false };
+/** `dialog` is Claude Code's word for what it waits on. */
+let presence = { draft: false, dialog: "" };
 
 /** @param {import("./mod.mjs").On} on */
 export function watchHuman(on) {
   on("session.stop", (_, e, next) => {
-    mod.epoch++;
     if (mod.run.turn) mod.run.escaped = true;
-    else mod.pipe?.tell("escape");
+    escape();
     return next(e);
   });
 
   // At an idle prompt, Escape is no `session.stop`.
   on("ui.key", { component: "Prompt", key: "escape" }, (_, e, next) => {
-    if (mod.run.turn) return next(e);
-    mod.epoch++;
-    mod.pipe?.tell("escape");
+    escape();
     return next(e);
   });
 
@@ -32,7 +31,7 @@ export function watchHuman(on) {
   });
 
   on("session.state", (_, e, next) => {
-    report({ dialog: e.status === "waiting" });
+    report({ dialog: e.waitingFor ?? "" });
     return next(e);
   });
 
@@ -42,8 +41,27 @@ export function watchHuman(on) {
   });
 }
 
-/** @param {{draft?: boolean, dialog?: boolean}} change */
-function report(change) {
-  presence = { ...presence, ...change };
-  mod.pipe?.tell("presence", presence);
+/** In a turn, the stop tells of it. */
+function escape() {
+  if (mod.run.turn) return;
+  mod.epoch++;
+  mod.pipe?.tell("escape");
+}
+
+/** One dialog can follow another without a change of state, so this is also called with no change.
+ * @param {Partial<typeof presence>} [change] */
+export function report(change) {
+  if (!change && !presence.dialog) return;
+  const { draft, dialog } = (presence = { ...presence, ...change });
+  const [call] = ["permission prompt", "input needed"].includes(dialog) ? mod.asks.values() : [];
+  mod.pipe?.tell("presence", { draft, dialog: Boolean(dialog), ...(call && asked(call)) });
+}
+
+/** Claude Code doesn't tell a mod what a permission prompt offers. @param {{tool: string, input: any}} call */
+function asked({ tool, input }) {
+  const call = `${tool} ${JSON.stringify(input).slice(0, SIZES.SUMMARY_CHARS)}`;
+  if (tool !== "AskUserQuestion") return { text: `Allow ${call}?` };
+  const questions = /** @type {{question: string, options?: {label: string}[]}[]} */ (input.questions);
+  const options = questions.flatMap((one) => one.options ?? []).map((option) => option.label);
+  return { text: questions.map((one) => one.question).join("\n"), options };
 }

@@ -1,10 +1,11 @@
-"""What the mod sends. Each is the arguments of one MCP call, named after its class."""
+"""What the mod sends, as the arguments of MCP calls."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
-from actors.messages.events import Message, Origin
+from actors.messages import events
+from supervisor.wire.messages import Empty
 
 
 class Open(Struct, frozen=True):
@@ -14,80 +15,57 @@ class Open(Struct, frozen=True):
     cwd: str
     interactive: bool
     model: str = ""
+    # The mod answers an order to send the human's words. That of version 0.1.0 doesn't.
+    confirms: bool = False
 
 
 class Close(Struct, frozen=True):
-    pass
+    # Claude Code's word for why, and whether the human had interrupted the last run.
+    reason: str = ""
+    escaped: bool = False
 
 
 class Prompt(Struct, frozen=True):
     text: str
-    origin: Origin
+    origin: events.Origin
     model: str = ""
     can_plan: bool = True
     # The skill that a slash command has put into the prompt.
     command: str = ""
 
 
-class Gate(Struct, frozen=True):
+class Call(Struct, frozen=True):
     tool: str
     input: Any = None
-
-
-class Ran(Struct, frozen=True):
-    tool: str
-    input: Any = None
+    # With `use`, the skills that the model has been told of. The rest come with `ran`.
+    skills: tuple[str, ...] = ()
     result: str = ""
     ok: bool = True
-
-
-class Use(Struct, frozen=True):
-    tool: Literal["plan", "task_todo"]
-    input: Any = None
-    # The skills that the model has been told of.
-    skills: tuple[str, ...] = ()
-
-
-class Compacted(Struct, frozen=True):
-    pass
-
-
-class Stop(Struct, frozen=True):
-    # Comes back with a nudge, which the mod drops if its own count has moved on.
-    epoch: int
-    reason: str
-    text: str = ""
-    error: str = ""
-    tail: tuple[Message, ...] = ()
     refused: bool = False
-    queued: bool = False
-    background: bool = False
-    planning: bool = False
-    # What the mod couldn't see at this stop, in a sentence.
-    blind: str = ""
-    # When the subscription's exhausted window resets, and whether Claude Code will go on then.
-    resets_at: float | None = None
+
+
+class Stop(events.Stop, frozen=True):
+    id: str = ""
+    # Comes back with a nudge, which the mod drops if its own count has moved on.
+    epoch: int = 0
+    # Claude Code will go on by itself at `resets_at`.
     resumes: bool = False
 
 
 class Slash(Struct, frozen=True):
-    """What follows /heeler."""
-
-    line: str = ""
-
-
-class Relay(Struct, frozen=True):
-    """Answered with the socket through which the plugin's ordinary hooks reach the mod."""
-
-
-class Poll(Struct, frozen=True):
-    """Answered with the next order for the mod."""
+    line: str = ""  # what follows /heeler
 
 
 class Answer(Struct, frozen=True):
-    """The outcome of an order."""
-
     order: int
     text: str = ""
     tokens: int = 0
     problem: str = ""
+
+
+# A call is named after its class, in lower case. The events go to the daemon as they are.
+NAMED = (Open, Close, Prompt, Stop, Slash, Answer)
+EVENTS = (events.Input, events.Escape, events.Presence, events.Turn)
+SHAPES: dict[str, type] = {shape.__name__.lower(): shape for shape in (*NAMED, *EVENTS)}
+SHAPES |= dict.fromkeys(("gate", "use", "ran"), Call)
+SHAPES |= dict.fromkeys(("tools", "poll", "relay", "compacted"), Empty)

@@ -13,6 +13,8 @@ export const mod = {
   pipe: undefined,
   /** Claude Code's handle on the adapter's process. */
   token: "",
+  /** The file that takes `close` at an exit, when Claude Code has already ended that process. */
+  goodbye: "",
   interactive: false,
   /** An organisation's guard keeps the settings hooks' events from this mod. */
   guarded: false,
@@ -24,9 +26,9 @@ export const mod = {
   epoch: 0,
   /** Prompts that were submitted during a turn and have yet to reach the model. @type {any[]} */
   queued: [],
-  /** What `heeler reply` sent during a turn, to submit when it ends. @type {string[]} */
-  replies: [],
-  /** The answer to a print run's stop, which `submitLater` waits for. @type {Promise<any> | undefined} */
+  /** Calls that were not allowed outright and have yet to run, by their ids. @type {Map<string, any>} */
+  asks: new Map(),
+  /** The answer to a print run's stop, which a placeholder prompt waits for. @type {Promise<any> | undefined} */
   later: undefined,
   /** Plans need the human's yes, so no tool may run without the adapter's process. */
   needsApproval: false,
@@ -36,9 +38,17 @@ export const mod = {
  * @param {Engine} $ @param {string} id */
 export async function follow($, id) {
   if (!mod.pipe || id === mod.sessionId) return;
-  Object.assign(mod, { sessionId: id, run: new Run(), queued: [], replies: [] });
+  Object.assign(mod, { sessionId: id, run: new Run(), queued: [] });
   const [cwd, model] = [await $.session.root(), await $.session.model()];
-  await hold($, "open", { id, cwd, model, interactive: mod.interactive });
+  mod.goodbye = await hold($, "open", { id, cwd, model, interactive: mod.interactive, confirms: true });
+}
+
+/** No event tells of Ctrl-C in a print run, but it cancels the hooks in flight, as no other signal does.
+ * @param {{signal: AbortSignal}} next */
+export function heedCtrlC({ signal }) {
+  const { run, interactive } = mod;
+  const heed = () => (run.escaped ||= !run.interrupted && String(signal.reason).includes("user-cancel"));
+  if (!interactive) signal.addEventListener("abort", heed);
 }
 
 /** A call whose answer may take long. @param {Engine} $ @param {string} name @param {object} input */
@@ -52,6 +62,4 @@ export async function append($, text) {
 }
 
 /** @param {{input_tokens: number, output_tokens: number} | null} usage */
-export function tokens(usage) {
-  return usage ? usage.input_tokens + usage.output_tokens : 0;
-}
+export const tokens = (usage) => (usage ? usage.input_tokens + usage.output_tokens : 0);

@@ -2,9 +2,9 @@
 import { relayed } from "./hooks.mjs";
 import { mod, tokens } from "./mod.mjs";
 import { submit } from "./prompts.mjs";
+/** @import {Engine} from "./mod.mjs" */
 
-/** @typedef {import("./mod.mjs").Engine} Engine */
-
+const AFTER_ESCAPE = "after Escape, Claude Code takes a prompt only in its own window";
 /** @type {Map<number, AbortController>} */
 const completions = new Map();
 
@@ -15,6 +15,7 @@ export async function takeOrders($) {
 
 /** @param {Engine} $ @param {any} order */
 async function obey($, order) {
+  const answer = (result = {}) => mod.pipe?.call("answer", { order: order.order, ...result });
   switch (order.kind) {
     case "view":
       mod.needsApproval = order.needs_approval ?? mod.needsApproval;
@@ -22,17 +23,20 @@ async function obey($, order) {
     case "notice":
       return $.ui.log(order.text);
     case "prompt":
-      if (order.origin === "human" && mod.run.turn) return mod.replies.push(order.text);
-      return (order.origin === "human" || order.epoch === mod.epoch) && submit($, order);
+      return order.epoch === mod.epoch && submit($, order);
+    case "reply": {
+      // Claude Code would keep it until the turn has ended, perhaps with a question.
+      const problem = mod.run.escaped ? AFTER_ESCAPE : mod.run.turn ? "the agent had moved on" : "";
+      void answer({ problem });
+      return problem || submit($, { text: order.text, origin: "human" });
+    }
     case "abort":
       mod.run.interrupted = true;
       return $.turn.abort({ turnId: mod.run.turn });
     case "complete":
-      return mod.pipe?.call("answer", { order: order.order, ...(await complete($, order)) });
-    case "hook": {
-      const text = await relayed($, order.input).catch(() => "");
-      return mod.pipe?.call("answer", { order: order.order, text });
-    }
+      return answer(await complete($, order));
+    case "hook":
+      return answer({ text: await relayed($, order.input).catch(() => "") });
     case "cancel":
       return completions.get(order.order)?.abort();
   }

@@ -1,5 +1,6 @@
 """Orders for the mod. It has no socket to listen on, so it asks for them one by one."""
 
+import contextlib
 import itertools
 import queue
 import threading
@@ -19,15 +20,13 @@ class Orders:
     def give(self, kind: str, **fields: Any) -> None:
         self._queue.put({"kind": kind, **fields})
 
-    def ask(self, kind: str, cancelled: threading.Event, **fields: Any) -> Answer:
+    def ask(self, kind: str, cancelled: threading.Event | None = None, **fields: Any) -> Answer:
         order = next(self._numbers)
         answers = self._waiting[order] = queue.SimpleQueue()
         self.give(kind, order=order, **fields)
-        while not cancelled.is_set():
-            try:
+        while not (cancelled and cancelled.is_set()):
+            with contextlib.suppress(queue.Empty):
                 return answers.get(timeout=CANCEL_POLL_SECONDS)
-            except queue.Empty:
-                continue
         self._waiting.pop(order, None)
         self.give("cancel", order=order)
         return Answer(order, problem="cancelled")

@@ -41,7 +41,6 @@ export class Pipe {
   /** @param {string} name @param {object} [input] */
   async ask(name, input = {}) {
     await this.#told;
-    if (this.closed) return null;
     const asked = { at: Date.now() };
     this.#asked.add(asked);
     this.#watch();
@@ -55,14 +54,15 @@ export class Pipe {
     return this.wait(this.call(name, input), read);
   }
 
-  /** @param {Child["read"]} read @returns {Promise<object[]>} */
-  async tools(read) {
-    return (await this.wait(this.#request("tools/list", {}), read))?.tools ?? [];
-  }
-
-  /** Without a deadline. @param {string} name @param {object} [input] */
+  /** Without a deadline. @param {string} name @param {object} [input] @returns {Promise<any>} */
   async call(name, input = {}) {
-    const result = await this.#request("tools/call", { name, arguments: input });
+    if (this.closed) return null;
+    const id = ++this.#ids;
+    const request = { jsonrpc: "2.0", id, method: "tools/call", params: { name, arguments: input } };
+    const result = await new Promise((resolve) => {
+      this.#calls.set(id, resolve);
+      this.#child.send(JSON.stringify(request) + "\n").catch(() => this.#settle(id, null));
+    });
     return result && !result.isError ? JSON.parse(result.content[0].text) : null;
   }
 
@@ -87,17 +87,6 @@ export class Pipe {
     this.#child.after(left, () => {
       this.#watching = false;
       this.#watch();
-    });
-  }
-
-  /** @param {string} method @param {object} params @returns {Promise<any>} */
-  #request(method, params) {
-    if (this.closed) return Promise.resolve(null);
-    const id = ++this.#ids;
-    const line = JSON.stringify({ jsonrpc: "2.0", id, method, params }) + "\n";
-    return new Promise((resolve) => {
-      this.#calls.set(id, resolve);
-      this.#child.send(line).catch(() => this.#settle(id, null));
     });
   }
 

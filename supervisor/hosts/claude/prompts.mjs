@@ -1,12 +1,12 @@
 // Prompts: who sent them, and when they reach the model.
-import { append, follow, mod, OWN_TOOLS } from "./mod.mjs";
-
-/** @typedef {import("./mod.mjs").Engine} Engine */
+import { SIZES } from "../kit/protocol.mjs";
+import { append, follow, heedCtrlC, mod, OWN_TOOLS } from "./mod.mjs";
+/** @import {Engine, On} from "./mod.mjs" */
 
 const HUMAN = ["composer", "bridge", "sdk", "slack-ping"];
-const MAX_PROMPT_CHARS = 4000;
+const originOf = (/** @type {any} */ prompt) => (HUMAN.includes(prompt.origin.kind) ? "human" : "agent");
 
-/** @param {import("./mod.mjs").On} on */
+/** @param {On} on */
 export function watchPrompts(on) {
   on("prompt.submit", async ($, e, next) => {
     // Claude Code shows a mod only some of its own prompts, so `submit` reports them all.
@@ -16,7 +16,7 @@ export function watchPrompts(on) {
     mod.epoch++;
     await follow($, await $.session.id());
     mod.hasGoal ||= e.command?.name === "goal";
-    const origin = originOf(e.origin);
+    const origin = originOf(e);
     if (origin === "human") mod.pipe?.tell("input");
     // Anything still listed when a prompt starts a turn was taken back by the human.
     mod.queued = e.turnId ? [...mod.queued, e] : [];
@@ -24,7 +24,7 @@ export function watchPrompts(on) {
     const entered = await next(text ? { ...e, context: [...(e.context ?? []), text] } : e);
     if (entered.drop === undefined) return entered;
     mod.queued = mod.queued.filter((one) => one !== e);
-    dropped();
+    dropped(`not sent (${entered.drop}): ${e.text}`);
     return entered;
   });
 
@@ -34,7 +34,7 @@ export function watchPrompts(on) {
     if (e.agentId) return stored;
     for (const prompt of mod.queued.filter((one) => carries(e, one))) {
       mod.queued = mod.queued.filter((one) => one !== prompt);
-      await append($, await prompted($, prompt.text, originOf(prompt.origin)));
+      await append($, await prompted($, prompt.text, originOf(prompt)));
     }
     return stored;
   });
@@ -44,11 +44,10 @@ export function watchPrompts(on) {
  * @param {Engine} $ @param {string} text @param {string} origin @param {string} [command] */
 export async function prompted($, text, origin, command) {
   if (!mod.pipe) return "";
-  if (origin === "human") mod.run.refused = false;
   /** @type {{name: string}[]} */
   const tools = await $.tool.list();
   return mod.pipe.ask("prompt", {
-    text: text.slice(0, MAX_PROMPT_CHARS),
+    text: text.slice(0, SIZES.PROMPT_CHARS),
     origin,
     command,
     model: await $.session.model(),
@@ -64,19 +63,18 @@ export async function submit($, { text, origin }) {
   if (origin === "heeler" && epoch !== mod.epoch) return;
   await append($, more);
   // It is queued until the calling hook returns, so that hook must not wait for it.
-  void enter($, origin === "human" ? { text, asUser: true } : { text });
+  void $.prompt
+    .submit(origin === "human" ? { text, asUser: true } : { text })
+    .catch((/** @type {unknown} */ error) => ({ drop: `${error}` }))
+    .then((/** @type {{drop?: string}} */ { drop }) => {
+      if (drop !== undefined) $.ui.log(dropped(`not sent (${drop}): ${text}`));
+    });
 }
 
-/** A print run waits only a minute for the end of a turn, but any time for a prompt. So this submits
- * a placeholder, which enters only if `answer` gives it a text.
- * @param {Engine} $ @param {Promise<any>} answer */
-export function submitLater($, answer) {
-  mod.later = answer;
-  void $.prompt.submit({ text: "(pending)" }).catch(() => {});
-}
-
-/** @param {Engine} $ @param {object} e @param {(e: object) => unknown} next */
+/** The placeholder of `soonOrLater` enters only if the stop's answer gives it a text.
+ * @param {Engine} $ @param {object} e @param {any} next */
 async function fillIn($, e, next) {
+  heedCtrlC(next);
   const prompt = mod.later && (await mod.pipe?.wait(mod.later, () => $.process.read({ token: mod.token })));
   mod.later = undefined;
   if (!prompt) return { drop: "heeler has stopped waiting" };
@@ -84,24 +82,10 @@ async function fillIn($, e, next) {
   return next({ ...e, text: prompt.text });
 }
 
-/** @param {Engine} $ @param {{text: string, asUser?: boolean}} prompt */
-async function enter($, prompt) {
-  const { drop } = await $.prompt
-    .submit(prompt)
-    .catch((/** @type {unknown} */ error) => ({ drop: `${error}` }));
-  if (drop === undefined) return;
-  $.ui.log(`not sent (${drop}): ${prompt.text}`);
-  dropped();
-}
-
-/** The daemon has been told of a run that now won't start. */
-function dropped() {
-  if (!mod.run.turn) mod.pipe?.tell("stop", { epoch: mod.epoch, reason: "stop", refused: true });
-}
-
-/** @param {{kind: string}} origin */
-function originOf({ kind }) {
-  return HUMAN.includes(kind) ? "human" : "agent";
+/** The daemon has been told of a run that now won't start. @param {string} text Why, for the human. */
+function dropped(text) {
+  if (!mod.run.turn) mod.pipe?.tell("stop", { epoch: mod.epoch, text, refused: true });
+  return text;
 }
 
 /** @param {any} row @param {any} prompt */

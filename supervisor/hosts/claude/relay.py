@@ -9,14 +9,14 @@ import json
 import os
 import shlex
 import socket
+import socketserver
 import sys
-import tempfile
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from supervisor import paths
+from supervisor.hosts.claude.orders import Orders
 
 VARIABLE = "HEELER_CLAUDE_RELAY"
 ARGUMENT = "hook"
@@ -44,29 +44,18 @@ def forward() -> None:
         sys.stdout.buffer.write(connection.makefile("rb").read())
 
 
-class Relay:
-    def __init__(self, answer: Callable[[dict[str, Any]], str]) -> None:
-        """`answer` gets a hook's input, and returns the context that the hook adds."""
-        self._answer = answer
-        # TMPDIR can be too long for a socket's path. The folder is the user's alone.
-        short = len(os.fsencode(tempfile.gettempdir())) < paths.MAX_SOCKET_BYTES // 2
-        self._folder = tempfile.TemporaryDirectory(prefix="heeler-", dir=None if short else "/tmp")
-        self.path = str(Path(self._folder.name, "relay"))
-        self._listener = socket.create_server(self.path, family=socket.AF_UNIX)
-        threading.Thread(target=self._accept, daemon=True).start()
+def listen(path: Path, orders: Orders) -> str:
+    """Passes each hook's input to the mod, which answers with the context that the hook adds."""
 
-    def close(self) -> None:
-        self._folder.cleanup()
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self) -> None:
+            with contextlib.suppress(OSError, ValueError):  # Escape ends a hook at any point
+                hook = json.loads(self.rfile.read())
+                if text := orders.ask("hook", input=hook).text:
+                    output = {"hookEventName": hook["hook_event_name"], "additionalContext": text}
+                    self.wfile.write(json.dumps({"hookSpecificOutput": output}).encode())
 
-    def _accept(self) -> None:
-        while True:
-            connection, _ = self._listener.accept()
-            threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
-
-    def _serve(self, connection: socket.socket) -> None:
-        # Escape ends a hook at any point.
-        with connection, contextlib.suppress(OSError, ValueError):
-            hook = json.loads(connection.makefile("rb").read())
-            if context := self._answer(hook):
-                output = {"hookEventName": hook["hook_event_name"], "additionalContext": context}
-                connection.sendall(json.dumps({"hookSpecificOutput": output}).encode())
+    server = socketserver.ThreadingUnixStreamServer(str(path), Handler)
+    server.daemon_threads = True
+    threading.Thread(target=server.serve_forever, args=(TIMEOUT_SECONDS,), daemon=True).start()
+    return str(path)

@@ -1,7 +1,8 @@
 // What the mod has seen of the main conversation's current run, and the stop that it adds up to.
+import { SIZES } from "../kit/protocol.mjs";
 
-const MAX_TAIL = { messages: 40, chars: 6000 };
-const MAX_TEXT_CHARS = 16_000;
+// Unlike a shell, which may be a server, these always end and report back.
+const REPORTS_BACK = ["subagent", "workflow"];
 // Only a 429 is worded like this. Other errors have their status straight after "API Error:".
 const REJECTED = /(?<=^API Error: )Request rejected \((\d+)\)/;
 const HALT = "hook stopped continuation";
@@ -10,12 +11,14 @@ const CUT_SHORT = "Claude Code ended the run after a tool call, and heeler can't
 const UNKNOWN_ENDING = "something followed Claude's answer, and heeler can't tell whether a hook halted it";
 
 export class Run {
+  /** Its id while it is going. */
+  turn = "";
   /** Why the model's last response ended. @type {string | null} */
   stopReason = null;
-  /** Calls that the permission check did not allow outright, and that have yet to run. */
-  unpermitted = new Set();
-  refused = false;
-  /** The human pressed Escape, however the turn then ends. */
+  /** Reports of calls that ended while their response was still arriving. @type {(() => unknown)[] | null} */
+  early = null;
+  halted = false;
+  /** The human pressed Escape or Ctrl-C, however the turn then ends. */
   escaped = false;
   /** heeler, not the human, has ended the turn. */
   interrupted = false;
@@ -28,34 +31,31 @@ export class Run {
   /** With --json-schema, the answer is the input of a tool call. */
   output = "";
 
-  /** @param {string} turn Its id while it is going. */
-  constructor(turn = "") {
-    this.turn = turn;
-  }
-
   /** A hook of the user's that halts Claude is their word that it must not go on.
    * @param {{role: string, content: unknown}} [last] The last message, as the model would get it. */
   endsWith(last) {
     this.followed = last?.role !== "assistant";
     if (!this.followed || !JSON.stringify(last ?? "").includes(HALT)) return;
-    this.reported &&= this.refused;
-    this.refused = true;
+    this.reported &&= this.halted;
+    this.halted = true;
   }
 
   /** @param {string} reason `turn.complete`'s. @param {string} text @param {any[]} messages */
   stop(reason, text, messages) {
     const { ending = {} } = this;
+    const tasks = /** @type {{type: string}[]} */ (ending.background_tasks ?? []);
     const failed = reason === "error" || reason === "refusal";
     // Claude Code leaves an error as the last message. Its StopFailure hook may come too late.
     const last = messages.at(-1);
     const error = last?.role === "assistant" ? last.text.replace(REJECTED, "$1") : "";
     return {
       reason: this.#reason(reason),
-      text: failed ? "" : (text || this.output).slice(-MAX_TEXT_CHARS),
-      error: failed ? (error || reason).slice(0, MAX_TEXT_CHARS) : "",
-      tail: messages.flatMap(lines).slice(-MAX_TAIL.messages),
-      refused: this.refused,
-      background: Boolean(ending.background_tasks?.length || ending.session_crons?.length),
+      text: failed ? "" : (text || this.output).slice(-SIZES.TEXT_CHARS),
+      error: failed ? (error || reason).slice(0, SIZES.PROMPT_CHARS) : "",
+      tail: messages.flatMap(lines).slice(-SIZES.TAIL_MESSAGES),
+      refused: this.halted,
+      background: Boolean(tasks.length || ending.session_crons?.length),
+      handled_by: tasks.find((task) => REPORTS_BACK.includes(task.type))?.type,
       planning: ending.permission_mode === "plan",
       blind: reason === "answer" && !this.escaped ? this.#blind(text) : "",
     };
@@ -84,5 +84,5 @@ function lines({ role, text, toolUses = [], toolResults = [] }) {
     { role, text: [text, ...calls].filter(Boolean).join("\n") },
   ]
     .filter((line) => line.text)
-    .map((line) => ({ ...line, text: line.text.slice(-MAX_TAIL.chars) }));
+    .map((line) => ({ ...line, text: line.text.slice(-SIZES.TAIL_CHARS) }));
 }

@@ -1,83 +1,98 @@
 """The process that the mod starts: an MCP server whose calls are the agent's events."""
 
+import contextlib
+import os
+import signal
+import tempfile
 import threading
-from typing import Any
+import time
+from pathlib import Path
 
 import msgspec
 
-from actors.messages import events
-from supervisor.hosts.claude import messages
+from supervisor import paths
+from supervisor.hosts.claude import messages, relay
 from supervisor.hosts.claude.conversation import Conversation
 from supervisor.hosts.claude.orders import Orders
-from supervisor.hosts.claude.relay import Relay
 from supervisor.hosts.kit import mcp, receipt
 
-# By their names in lower case. The last four go to the daemon as they are.
-CALLS = {
-    shape.__name__.lower(): shape
-    for shape in (
-        *(messages.Open, messages.Close, messages.Poll, messages.Answer, messages.Slash),
-        *(messages.Prompt, messages.Gate, messages.Ran, messages.Use, messages.Compacted),
-        *(messages.Stop, messages.Relay),
-        *(events.Input, events.Escape, events.Presence, events.Turn),
-    )
-}
+# The user's SessionEnd hooks run before the mod hears of the end. They get 1.5 s by default.
+GOODBYE_SECONDS, POLL_SECONDS = 10, 0.01
 
 
 class Adapter:
     def __init__(self) -> None:
-        self._orders = Orders()
+        self._orders, self._switching, self._claude = Orders(), threading.Lock(), os.getppid()
         self._conversation: Conversation | None = None
-        self._switching = threading.Lock()
-        self._relay: Relay | None = None
+        # TMPDIR can be too long for a socket's path. The folder is the user's alone.
+        short = len(os.fsencode(tempfile.gettempdir())) < paths.MAX_SOCKET_BYTES // 2
+        self._folder = tempfile.TemporaryDirectory(prefix="heeler-", dir=None if short else "/tmp")
+        self._goodbye = Path(self._folder.name, "goodbye")
 
     def handle(self, call: mcp.Call, cancelled: threading.Event) -> mcp.Result:
-        if call.name not in CALLS:
-            return mcp.Result(f"there is no call named {call.name!r}", error=True)
         try:
-            message = msgspec.convert(call.arguments or {}, CALLS[call.name])
-        except msgspec.ValidationError as error:
-            return mcp.Result(f"{call.name}: {error}", error=True)
-        return mcp.Result(msgspec.json.encode(self._answer(message)).decode())
-
-    def switch(self, opened: messages.Open | None) -> None:
-        with self._switching:
-            if self._conversation:
-                self._conversation.close()
-            self._conversation = Conversation(opened, self._orders) if opened else None
-            if self._conversation:
-                self._conversation.open()
+            message: object = msgspec.convert(call.arguments or {}, messages.SHAPES[call.name])
+        except (KeyError, msgspec.ValidationError) as error:
+            return mcp.Result(f"{call.name} is no valid call: {error}", error=True)
+        return mcp.Result(msgspec.json.encode(self._answer(call.name, message)).decode())
 
     def close(self) -> None:
-        if self._relay:
-            self._relay.close()
-        self.switch(None)
+        """Claude Code ends this process before it tells the mod whether the human has quit.
 
-    def _ask_mod(self, hook: dict[str, Any]) -> str:
-        return self._orders.ask("hook", threading.Event(), input=hook).text
+        So a copy stays behind with the daemon's connection, and the mod leaves it word in a file.
+        """
+        if not (conversation := self._conversation):
+            return self._folder.cleanup()
+        if copy := conversation.fork():
+            os.setpgid(copy, copy)  # Claude Code kills this group once its leader has gone
+            os._exit(0)
+        signal.alarm(2 * GOODBYE_SECONDS)  # the copy has none of the threads, so it could hang
+        os.closerange(0, 3)
+        ending = self._await_goodbye()
+        self._folder.cleanup()
+        return conversation.close(ending)
 
-    def _answer(self, message: object) -> object:
-        match message:
-            case messages.Open():
-                self.switch(message)
-            case messages.Close():
-                self.switch(None)
-            case messages.Relay():
-                self._relay = self._relay or Relay(self._ask_mod)
-                return self._relay.path
-            case messages.Poll():
-                return self._orders.next()
-            case messages.Answer():
+    def _await_goodbye(self) -> messages.Close:
+        until, file = time.monotonic() + GOODBYE_SECONDS, self._goodbye
+        with contextlib.suppress(OSError):
+            while time.monotonic() < until and not (file.exists() and file.stat().st_size):
+                os.kill(self._claude, 0)  # it raises once Claude Code has gone
+                time.sleep(POLL_SECONDS)
+        with contextlib.suppress(OSError, msgspec.DecodeError):
+            return msgspec.json.decode(file.read_bytes(), type=messages.Close)
+        return messages.Close("other")
+
+    def _answer(self, name: str, message: object) -> object:
+        match name, message:
+            case _, messages.Open() | messages.Close():
+                self._switch(message)
+                return str(self._goodbye)
+            case _, messages.Answer():
                 self._orders.answered(message)
-            case _:
-                # An event sent while attaching would count as missed, which opens the gate.
-                with self._switching:
-                    conversation = self._conversation
-                return conversation and conversation.answer(message)
-        return None
+                return None
+            case "tools", _:
+                return mcp.LISTED_TOOLS
+            case "poll", _:
+                return self._orders.next()
+            case "relay", _:
+                return relay.listen(Path(self._folder.name, "relay"), self._orders)
+        # An event sent while attaching would count as missed, which opens the gate.
+        with self._switching:
+            conversation = self._conversation
+        return conversation and conversation.answer(name, message)
+
+    def _switch(self, message: messages.Open | messages.Close) -> None:
+        with self._switching:
+            ending, self._conversation = self._conversation, None
+            if ending:
+                ending.close(message if isinstance(message, messages.Close) else messages.Close())
+            if isinstance(message, messages.Open):
+                self._conversation = Conversation(message, self._orders)
 
 
 def serve() -> None:
+    # Claude Code sends this just after closing the input. A handler isn't inherited; SIG_IGN is.
+    signal.signal(signal.SIGTERM, lambda *_: None)
     receipt.check_in()
     adapter = Adapter()
     mcp.Server(mcp.LISTED_TOOLS, adapter.handle).serve()

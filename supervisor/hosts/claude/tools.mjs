@@ -1,42 +1,55 @@
 // The gate, heeler's own two tools, and refused permissions.
-import { append, hold, mod, OWN_TOOLS } from "./mod.mjs";
+import { SIZES } from "../kit/protocol.mjs";
+import { report } from "./human.mjs";
+import { append, heedCtrlC, hold, mod, OWN_TOOLS } from "./mod.mjs";
+/** @import {Engine, On} from "./mod.mjs" */
 
-/** @typedef {import("./mod.mjs").Engine} Engine */
-
-const MAX_RESULT_CHARS = 20_000;
 const NOT_YOURS = "The list is the main agent's, so this call recorded nothing. Carry on with the task.";
 
-/** @param {import("./mod.mjs").On} on */
+/** @param {On} on */
 export function watchTools(on) {
   on("tool.call", async ($, e, next) => {
     const { pipe, run } = mod;
     const { tool: name, tool_use_id, agentId, requestMeta, ...input } = e;
     const own = name.startsWith(OWN_TOOLS) && ["plan", "task_todo"].includes(name.slice(OWN_TOOLS.length));
-    if (agentId || next.origin.plugin !== "engine") return own ? { result: NOT_YOURS } : next(e);
+    const main = !agentId && next.origin.plugin === "engine";
+    if (!main) return own ? { result: NOT_YOURS } : next(e).finally(() => settle(tool_use_id));
     if (!pipe) return ungated($, e, next);
     const tool = own ? name.slice(OWN_TOOLS.length) : name;
     const block = await pipe.ask("gate", { tool, input });
     if (block) return { deny: block };
     if (block === null && mod.needsApproval) return { deny: (await detachedTexts($)).locked };
-    const outcome = own ? await use($, tool, input) : await next(e);
+    heedCtrlC(next);
+    let unrun = false;
+    const running = own ? use($, tool, input) : next(e);
+    const outcome = await running.finally(() => (unrun = settle(tool_use_id)));
     const ok = !outcome.isError && outcome.deny === undefined;
-    if (run.unpermitted.delete(tool_use_id) && !ok) run.refused = true;
     if (ok && name === "StructuredOutput") run.output = JSON.stringify(input);
-    const result = String(outcome.text ?? outcome.deny ?? outcome.result).slice(-MAX_RESULT_CHARS);
-    await append($, await pipe.ask("ran", { tool, input, result, ok }));
+    const result = String(outcome.text ?? outcome.deny ?? outcome.result).slice(-SIZES.TEXT_CHARS);
+    const ran = { tool, input, result, ok, refused: unrun && !ok };
+    const tell = async () => append($, await pipe.ask("ran", ran));
+    if (run.early) run.early.push(tell);
+    else await tell();
     return outcome;
   }).catch(ungated);
 
   on("tool.check", async (_, e, next) => {
     const verdict = await next(e);
-    if (!e.agentId && verdict.decision !== "allow") mod.run.unpermitted.add(e.tool_use_id);
+    if (e.tool_use_id && verdict.decision !== "allow") mod.asks.set(e.tool_use_id, e);
     return verdict;
   });
 
   on("tool.run", (_, e, next) => {
-    mod.run.unpermitted.delete(e.tool_use_id);
+    settle(e.tool_use_id);
     return next(e);
   });
+}
+
+/** Returns whether the call was still without permission. @param {string} id */
+function settle(id) {
+  const unpermitted = mod.asks.delete(id);
+  if (unpermitted) report();
+  return unpermitted;
 }
 
 /** A call that the gate couldn't be asked about runs, unless plans need approval.
@@ -58,9 +71,7 @@ async function use($, tool, input) {
 /** A summary is estimated locally, and sends no request. @param {Engine} $ */
 async function listedSkills($) {
   const usage = await $.session.usage({ breakdown: "summary" }).catch(() => ({}));
-  /** @type {{name: string}[]} */
-  const skills = usage.context?.breakdown?.skills?.skillFrontmatter ?? [];
-  return skills.map((skill) => skill.name);
+  return usage.context?.breakdown?.skills?.skillFrontmatter?.map((/** @type {any} */ skill) => skill.name);
 }
 
 /** @param {Engine} $ */

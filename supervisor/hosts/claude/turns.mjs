@@ -1,42 +1,50 @@
 // The main conversation's turns, and the stops that they end in.
-import { hold, mod, tokens } from "./mod.mjs";
-import { prompted, submit, submitLater } from "./prompts.mjs";
+import { SIZES } from "../kit/protocol.mjs";
+import { heedCtrlC, hold, mod, tokens } from "./mod.mjs";
+import { prompted, submit } from "./prompts.mjs";
 import { Run } from "./run.mjs";
+/** @import {Engine, On} from "./mod.mjs" */
 
-/** @typedef {import("./mod.mjs").Engine} Engine */
-
-const TAIL_MESSAGES = 40;
 // An answer that takes longer than this is a wait.
 const PROMPT_ANSWER_MS = 2000;
 // With extra usage, a window can be exhausted while a request fails for another reason.
 const ABOUT_A_LIMIT = /limit|usage/i;
 
-/** @param {import("./mod.mjs").On} on */
+/** @param {On} on */
 export function watchTurns(on) {
   on("turn.start", (_, e, next) => {
     if (e.agentId) return next(e);
     mod.epoch++;
-    mod.run = new Run(e.turnId);
+    mod.run = Object.assign(new Run(), { turn: e.turnId });
     return next(e);
   });
 
   on("turn.step", async function* (_, e, next) {
+    if (e.agentId) return yield* next(e);
     // Any stop so far was not the end: a Stop hook has continued the run.
-    if (!e.agentId) Object.assign(mod.run, { ending: undefined, reported: false });
-    const result = yield* next(e);
-    if (e.agentId) return result;
-    mod.run.stopReason = result.stopReason;
-    mod.pipe?.tell("turn", { ok: result.stopReason !== null, tokens: tokens(result.usage) });
-    return result;
+    const run = Object.assign(mod.run, { ending: undefined, reported: false });
+    heedCtrlC(next);
+    // Tools start before their response has ended. Their results must follow its `turn`, since a
+    // `turn` after a refusal means that the model has seen it.
+    const early = (run.early = /** @type {(() => unknown)[]} */ ([]));
+    try {
+      const result = yield* next(e);
+      run.stopReason = result.stopReason;
+      mod.pipe?.tell("turn", { ok: result.stopReason !== null, tokens: tokens(result.usage) });
+      return result;
+    } finally {
+      for (const tell of early) await tell();
+      run.early = null;
+    }
   });
 
   // By now Claude Code's own retries, /goal and the user's Stop hooks have all let go.
   on("turn.complete", async ($, e, next) => {
     if (e.agentId) return next(e);
     mod.run.turn = "";
+    heedCtrlC(next);
     const nudge = await soonOrLater($, ended($, e.reason, e.answer));
-    const replies = mod.replies.splice(0).join("\n\n");
-    if (replies || nudge) await submit($, replies ? { text: replies, origin: "human" } : nudge);
+    if (nudge) await submit($, nudge);
     return next(e);
   });
 }
@@ -65,23 +73,26 @@ async function ended($, reason, text) {
   return run.reported ? null : stop($, run, epoch, reason, text);
 }
 
-/** @param {Engine} $ @param {Promise<any>} answer */
+/** A print run waits only a minute for the end of a turn, but any time for a prompt. So a slow answer
+ * is waited for in a placeholder's `prompt.submit`. @param {Engine} $ @param {Promise<any>} answer */
 async function soonOrLater($, answer) {
   if (mod.interactive) return answer;
   const slow = new Promise((resolve) => $.clock.after(PROMPT_ANSWER_MS, () => resolve("slow")));
   const first = await Promise.race([answer, slow]);
-  return first === "slow" ? submitLater($, answer) : first;
+  if (first !== "slow") return first;
+  mod.later = answer;
+  void $.prompt.submit({ text: "(pending)" }).catch(() => {});
 }
 
 /** Resolves to the prompt to go on with, in a print run; anywhere else that comes as an order.
  * @param {Engine} $ @param {Run} run @param {number} epoch @param {string} reason @param {string} text */
 async function stop($, run, epoch, reason, text) {
   if (!mod.pipe) return null;
-  const found = run.stop(reason, text, await $.session.messages({ last: TAIL_MESSAGES }));
+  const found = run.stop(reason, text, await $.session.messages({ last: SIZES.TAIL_MESSAGES }));
   const limit = ABOUT_A_LIMIT.test(found.error) ? await usageLimit($) : {};
   // The next turn may have begun during those calls.
   if (run !== mod.run) return null;
-  return hold($, "stop", { ...found, ...limit, epoch, queued: mod.queued.length + mod.replies.length > 0 });
+  return hold($, "stop", { ...found, ...limit, epoch, queued: mod.queued.length > 0 });
 }
 
 /** @param {Engine} $ */
