@@ -227,7 +227,7 @@ def test_without_its_stop_hook_heeler_sends_nothing_and_says_so(home, model):
     hooks.write_text(json.dumps(json.loads(hooks.read_text()) | {"hooks": {}}))
     model.script(call(plan()), STALLS)
     claude.plain()
-    home.wait_for_note("quiet", "Stop hook didn't run")
+    home.wait_for_note("hold", "Stop hook didn't run")
     assert (nudges(model), bool(home.sessions()[0]["need"])) == ([0, 0], True)
 
 

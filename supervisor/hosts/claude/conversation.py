@@ -45,7 +45,8 @@ class NotSent(Exception):
 class Conversation:
     def __init__(self, opened: messages.Open, orders: Orders) -> None:
         self._cwd, self._orders, self._confirms = Path(opened.cwd), orders, opened.confirms
-        self._view, self._epoch = View(), 0
+        # `done` is for a print run that has had its last stop, so why it exits doesn't matter.
+        self._view, self._epoch, self.done = View(), 0, False
         headless = not (opened.interactive or command_line.has_client(discovery.parent_arguments()))
         can = CAN | {Can.ASK} if opened.interactive else CAN
         resume = reopening(opened.cwd, "claude", "--resume", opened.id)
@@ -92,7 +93,7 @@ class Conversation:
         return (session.report(message) or Reply()).append
 
     def _prompt(self, prompt: messages.Prompt) -> str:
-        self._session.model = _model(prompt.model)
+        self._session.model, self.done = _model(prompt.model), False
         return self._session.prompt(
             prompt.text,
             prompt.origin,
@@ -107,6 +108,7 @@ class Conversation:
         if stop.resumes:
             facts |= {"handled_by": "usage-limit resume", "punctual": True}
         prompted = self._session.stop(open=self._session.agent.headless, **facts)
+        self.done = self._session.agent.headless and not prompted and stop.reason != "aborted"
         return prompted and prompted._asdict()
 
     def _slash(self, line: str) -> str:

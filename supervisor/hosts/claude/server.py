@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import queue
 import signal
 import tempfile
 import threading
@@ -17,7 +18,7 @@ from supervisor.hosts.claude.orders import Orders
 from supervisor.hosts.kit import mcp, receipt
 
 # The user's SessionEnd hooks run before the mod hears of the end. They get 1.5 s by default.
-GOODBYE_SECONDS, POLL_SECONDS = 10, 0.01
+GOODBYE_SECONDS, SIGTERM_SECONDS, POLL_SECONDS = 10, 0.3, 0.01
 
 
 class Adapter:
@@ -41,16 +42,16 @@ class Adapter:
 
         So a copy stays behind with the daemon's connection, and the mod leaves it word in a file.
         """
-        if not (conversation := self._conversation):
-            return self._folder.cleanup()
-        if copy := conversation.fork():
-            os.setpgid(copy, copy)  # Claude Code kills this group once its leader has gone
-            os._exit(0)
-        signal.alarm(2 * GOODBYE_SECONDS)  # the copy has none of the threads, so it could hang
-        os.closerange(0, 3)
-        ending = self._await_goodbye()
+        if (conversation := self._conversation) and not conversation.done:
+            if copy := conversation.fork():
+                os.setpgid(copy, copy)  # Claude Code kills this group once its leader has gone
+                os._exit(0)
+            signal.alarm(2 * GOODBYE_SECONDS)  # the copy has none of the threads, so it could hang
+            os.closerange(0, 3)
+        ending = self._await_goodbye() if conversation and not conversation.done else None
         self._folder.cleanup()
-        return conversation.close(ending)
+        if conversation:
+            conversation.close(ending or messages.Close())
 
     def _await_goodbye(self) -> messages.Close:
         until, file = time.monotonic() + GOODBYE_SECONDS, self._goodbye
@@ -91,9 +92,12 @@ class Adapter:
 
 
 def serve() -> None:
-    # Claude Code sends this just after closing the input. A handler isn't inherited; SIG_IGN is.
-    signal.signal(signal.SIGTERM, lambda *_: None)
+    terminated: queue.SimpleQueue[int] = queue.SimpleQueue()
+    signal.signal(signal.SIGTERM, lambda number, _: terminated.put(number))
     receipt.check_in()
     adapter = Adapter()
-    mcp.Server(mcp.LISTED_TOOLS, adapter.handle).serve()
+    # Claude Code closes the input and then signals the process's tree, which a copy mustn't be in.
+    with contextlib.suppress(ConnectionError, queue.Empty):
+        mcp.Server(mcp.LISTED_TOOLS, adapter.handle).serve()
+        terminated.get(timeout=SIGTERM_SECONDS)
     adapter.close()
