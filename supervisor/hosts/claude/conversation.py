@@ -82,8 +82,11 @@ class Conversation:
             case "use", messages.Call(tool, arguments, listed):
                 reply = session.use(tool, arguments, discovery.skills(self._cwd, listed), ROOM)
                 return {"text": reply.text, "refused": reply.refused}
-            case "prompt", _:
-                return self._prompt(message)
+            case "prompt", messages.Prompt():
+                session.model, self.done = _model(message.model), False
+                skills = (message.command,) if message.command else ()
+                facts = {"guided": discovery.is_guided(self._cwd), "can_plan": message.can_plan}
+                return session.prompt(message.text, message.origin, skills=skills, **facts)
             case "stop", _:
                 return self._stop(message)
             case "slash", _:
@@ -91,16 +94,6 @@ class Conversation:
             case "compacted", _:
                 message = events.History("compacted", plan_hidden=True)
         return (session.report(message) or Reply()).append
-
-    def _prompt(self, prompt: messages.Prompt) -> str:
-        self._session.model, self.done = _model(prompt.model), False
-        return self._session.prompt(
-            prompt.text,
-            prompt.origin,
-            guided=discovery.is_guided(self._cwd),
-            can_plan=prompt.can_plan,
-            skills=(prompt.command,) if prompt.command else (),
-        )
 
     def _stop(self, stop: messages.Stop) -> object:
         self._epoch = stop.epoch

@@ -29,8 +29,8 @@ export function register(on) {
     mod.epoch++;
     mod.sessionId = "";
     const ending = { reason: e.reason, escaped: mod.run.escaped };
-    const taken = await mod.pipe?.call("close", ending);
-    if (!taken && mod.goodbye) await $.fs.write(mod.goodbye, JSON.stringify(ending));
+    const untold = !(await mod.pipe?.call("close", ending)) && mod.goodbye;
+    if (untold && (await $.fs.exists(mod.goodbye))) await $.fs.write(mod.goodbye, JSON.stringify(ending));
     return next(e);
   });
 

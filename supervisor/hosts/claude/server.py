@@ -29,6 +29,7 @@ class Adapter:
         short = len(os.fsencode(tempfile.gettempdir())) < paths.MAX_SOCKET_BYTES // 2
         self._folder = tempfile.TemporaryDirectory(prefix="heeler-", dir=None if short else "/tmp")
         self._goodbye = Path(self._folder.name, "goodbye")
+        self._goodbye.touch()
 
     def handle(self, call: mcp.Call, cancelled: threading.Event) -> mcp.Result:
         try:
@@ -56,7 +57,7 @@ class Adapter:
     def _await_goodbye(self) -> messages.Close:
         until, file = time.monotonic() + GOODBYE_SECONDS, self._goodbye
         with contextlib.suppress(OSError):
-            while time.monotonic() < until and not (file.exists() and file.stat().st_size):
+            while time.monotonic() < until and not file.stat().st_size:
                 os.kill(self._claude, 0)  # it raises once Claude Code has gone
                 time.sleep(POLL_SECONDS)
         with contextlib.suppress(OSError, msgspec.DecodeError):
