@@ -97,11 +97,11 @@ def _by_phase(state: UnstallState) -> Position:
             )
         case phases.Idle(outcome=outcome):
             return Position(outcome.value, "", state.decision) if outcome else Position("idle")
-        case phases.Working(calls=calls, call=call) if presence.dialog:
-            text = (
-                presence.text
-                or f"a dialog is open in the agent{f', about {call}' if calls else ''}"
+        case phases.Working() | phases.Standby() if presence.dialog:
+            call = (
+                f", about {phase.call}" if isinstance(phase, phases.Working) and phase.calls else ""
             )
+            text = presence.text or f"a dialog is open in the agent{call}"
             return Position("needs_you", "dialog", text, options=presence.options)
         case phases.Deferred() if not state.attached:
             return Position("waiting", "", state.finding.reason)

@@ -31,7 +31,7 @@ def step(before: UnstallState, told: FromGate) -> tuple[UnstallState, FromUnstal
         if held and (stopped or not holds):
             out.do(Answer("stop"))
         out.held = "stop" if stopped and holds else None
-    view = _view(here, holds)
+    view = _view(here)
     return here.state, FromUnstall(told.moment, told.facts, told.todo, told.gate, view), out
 
 
@@ -84,10 +84,11 @@ def _holds_stop(state: UnstallState, here: Situation) -> bool:
     return here.agent.headless and isinstance(phase, SLOW) and phase.stop.open
 
 
-def _view(here: Situation, holds: bool) -> UnstallView:
+def _view(here: Situation) -> UnstallView:
     state, patience = here.state, 0
     braked = state.controls.escaped and here.settings.unstall.suppress_after_abort
-    if holds and here.agent.headless:
+    # It is told ahead of any stop, since the daemon may go before it has answered one.
+    if here.agent.headless:
         waiting = isinstance(state.phase, phases.Waiting)
         patience = WAITING_PATIENCE_SECONDS if waiting else OTHER_PATIENCE_SECONDS
     return UnstallView(_footer(here, braked), braked, patience, here.queued_words is not None)

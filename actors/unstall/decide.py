@@ -59,7 +59,7 @@ class Decider:
         if stop.queued and stop.reason != "interrupted":  # an abort leaves the queue standing
             return ExpectRun("more input is queued")
         if stop.handled_by:
-            until = watchdog.standby_until(here, stop, for_a_job=False)
+            until = watchdog.standby_until(here, stop, for_a_job=stop.background)
             return StandBy(until, f"the agent's own {stop.handled_by} is at work")
         return self._offered() if ask else self.examine()
 

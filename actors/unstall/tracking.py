@@ -14,7 +14,7 @@ from actors.reading.errors import read_error
 from actors.reading.halts import may_tell_to_stop, tells_to_stop
 from actors.unstall.judge import bounded_tail
 from actors.unstall.situation import Situation
-from actors.unstall.state import Counts, Refusal, UnstallState, Working
+from actors.unstall.state import Counts, Refusal, Standby, UnstallState, Working
 
 # How long to stay on a fallback model when the provider named no time.
 FALLBACK_SECONDS = 3600
@@ -50,7 +50,7 @@ def track(here: Situation, out: Output) -> None:
             state.controls.escaped = True
         case ev.Presence() as presence:
             state.controls.presence = replace(presence, text=presence.text[: sizes.PROMPT_CHARS])
-            if here.dialog_changed and isinstance(state.phase, Working):
+            if here.dialog_changed and isinstance(state.phase, Working | Standby):
                 state.since, state.dismissed = here.now, False
             if presence.dialog and here.queued_words:
                 undelivered(state, TAKEN_FOR_AN_ANSWER, out)

@@ -214,7 +214,7 @@ class Session:
         # A daemon of the first release knows one way to be told that nothing may be sent.
         unknown = (stop.blind or stop.question or stop.planning) and not self._daemon_knows_facts
         stop = replace(stop, refused=bool(stop.refused or self._unheard_refusal or unknown))
-        self._unheard_refusal, self._patience = False, 0
+        self._unheard_refusal, self._patience = False, self._view.patience if self._view else 0
         answers: list[Prompted] = []
         with self._lock:
             self._remember(stop=stop, busy=False, braked=reason == "aborted" or self._memory.braked)

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from supervisor import hosts
 from supervisor.cli.main import COMMANDS
 from supervisor.config.layers import KEYS
 
@@ -36,3 +37,10 @@ def test_every_link_between_pages_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors):
                 broken.append((page.name, file, anchor))
     assert broken == []
+
+
+def test_each_agents_versions_are_documented():
+    rows = re.findall(
+        r"\| ([\d.]+) \| ([\d.]+) \|$", (ROOT / "docs/agents.md").read_text(), re.MULTILINE
+    )
+    assert rows == [(s.oldest, s.newest) for name in hosts.NAMES for s in hosts.load(name).series]

@@ -233,7 +233,7 @@ export class Session {
       refused: Boolean(found.refused || memory.unheardRefusal || unknown),
     };
     Object.assign(memory, { stop, unheardRefusal: false });
-    [this.#streaming, this.#patience] = [false, 0];
+    [this.#streaming, this.#patience] = [false, this.view?.patience ?? 0];
     if (found.reason === "aborted") memory.braked = true;
     this.#configure();
     // If the daemon goes while holding the stop, one that comes back takes it up again.

@@ -316,3 +316,14 @@ async def test_a_crash_of_the_daemon_does_not_lose_the_check_that_work_has_earne
     await rig.attach(again=True, busy=True)
     await rig.stop(DONE)
     assert rig.summary["state"] == "verified"
+
+
+async def test_a_subagent_is_allowed_as_long_as_a_tool_and_its_dialog_is_shown(
+    start, autojump_clock
+):
+    rig = await start()
+    await rig.stop("It is on its way.", background=True, handled_by="subagent")
+    await trio.sleep(1799)
+    assert not rig.in_inbox
+    await rig.send(ev.Presence(dialog=True, text="Run git push?"))
+    assert rig.summary["detail"] == "Run git push?"
