@@ -47,6 +47,8 @@ class Retrying(Struct, frozen=True):
 
     until: float
     error: str = ""
+    # When the provider said to come back, where the agent tries sooner than that.
+    resets_at: float | None = None
 
 
 class ToolCall(Struct, frozen=True):

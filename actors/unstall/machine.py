@@ -86,7 +86,8 @@ class Machine:
                 if isinstance(phase, Pending) and not isinstance(phase, Acting):
                     out.note("quiet", "no nudge: a new run started")
                 self._enter(watchdog.after_sign_of_life(here))
-            case ev.Retrying(until, error), phase if not isinstance(phase, Aborting):
+            case ev.Retrying(until, error, resets_at), phase if not isinstance(phase, Aborting):
+                tracking.retrying(here, resets_at or until, error)
                 self._agent_retries(max(until, here.now), error[: sizes.PROMPT_CHARS])
             case ev.Stop() as stop, _ if stop.id != state.stop_id:
                 self._stopped(stop)
@@ -207,7 +208,6 @@ class Machine:
 
     def _agent_retries(self, until: float, error: str) -> None:
         here = self.here
-        tracking.retrying(here, until, error)
         if (too_long := guards.out_of_patience(here, until)) and here.intervenes:
             self._abort(too_long.reason, too_long.need)
         else:

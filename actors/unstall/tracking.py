@@ -74,10 +74,10 @@ def stopped(here: Situation, stop: ev.Stop) -> ev.Stop:
     )
 
 
-def retrying(here: Situation, until: float, error: str) -> None:
+def retrying(here: Situation, resets_at: float, error: str) -> None:
     provider, zone = here.state.model.provider, here.agent.zone
     here.state.finding = read_error(
-        error, headers={}, provider=provider, at=here.now, zone=zone, resets_at=until
+        error, headers={}, provider=provider, at=here.now, zone=zone, resets_at=resets_at
     )
 
 

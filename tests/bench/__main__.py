@@ -10,6 +10,7 @@ MEASURES = {
     "crowd": latency.crowd,
     "late": latency.late,
     "pi": agents.pi,
+    "floor": lambda: agents.pi(stand_in_only=True),
     "hooks": agents.hooks,
     "memory": memory.memory,
     "idle": memory.idle,

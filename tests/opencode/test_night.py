@@ -76,9 +76,7 @@ def test_a_plain_headless_run_is_lost_to_sigterm_but_not_to_ctrl_c(
 
 def test_its_own_retry_wait_is_bounded_in_a_headless_run(either, model):
     model.script(THREE_HOURS)
-    # Version 2 waits a quarter of an hour at most, which heeler reads as mere throttling.
-    code = 11 if either.is_two else 12
-    assert (either.headless(options=["--wait", "10m"]).returncode, len(model.requests)) == (code, 1)
+    assert (either.headless(options=["--wait", "10m"]).returncode, len(model.requests)) == (12, 1)
 
 
 def test_version_two_waits_a_quarter_of_an_hour_at_a_time(two, model, home):

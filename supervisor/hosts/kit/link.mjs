@@ -7,7 +7,7 @@ const PING_MS = 1000;
 // These come with every step of a run. Waking the daemon costs more than any of them, so as
 // notifications they wait this long for company, or for the next message of another kind.
 const ROUTINE = ["output", "turn", "tool_call", "tool_result"];
-const ROUTINE_MS = 100;
+const ROUTINE_MS = 500;
 
 /** @typedef {(method: string, params: any, signal: AbortSignal) => unknown} Handler */
 /** @typedef {{result?: any, error?: {code: number, message: string}}} Response */

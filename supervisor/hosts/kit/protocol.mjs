@@ -43,7 +43,7 @@ export const SIZES = {
 /** @typedef {{draft?: boolean, dialog?: boolean, text?: string, options?: Array<string>}} Presence */
 /** @typedef {{origin: "agent" | "heeler" | "human", text?: string, model?: Model, guided?: boolean, can_plan?: boolean, skills?: Array<string>}} Prompt */
 /** @typedef {{block?: string, await_result?: boolean, text?: string, refused?: boolean, checklist?: Checklist | null, skills?: Array<string>, read?: Array<string>, append?: string}} Reply */
-/** @typedef {{until: number, error?: string}} Retrying */
+/** @typedef {{until: number, error?: string, resets_at?: number | null}} Retrying */
 /** @typedef {{stop: string, command: string, timeout_seconds: number, changed_since?: number}} RunCheck */
 /** @typedef {{stop: string, text: string, origin?: "heeler" | "human", id?: number}} Send */
 /** @typedef {{stop: string, model: string, current: string, id?: number}} SetModel */

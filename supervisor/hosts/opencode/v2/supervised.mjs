@@ -180,7 +180,11 @@ export class SupervisedTwo extends Supervised {
       case "session.text.ended":
         return this.#run && (this.#run.prose = data.text);
       case "session.retry.scheduled":
-        return this.session.tell("retrying", { until: data.at / 1000, error: errorText(data.error) });
+        return this.session.tell("retrying", {
+          until: data.at / 1000,
+          error: errorText(data.error),
+          resets_at: resetOf(data.error),
+        });
       case "session.step.ended":
       case "session.step.failed":
         return this.session.tell("turn", { ok: !data.error, tokens: tokens(data.tokens) });
@@ -305,7 +309,7 @@ export class SupervisedTwo extends Supervised {
       ...lastWords(await this.#server.messages(this.id)),
       reason: halt || (error ? failure : "stop"),
       error: error ? errorText(error) : "",
-      resets_at: error?.retryAfterMs ? (Date.now() + error.retryAfterMs) / 1000 : null,
+      resets_at: resetOf(error),
       model: this.model,
       queued: this.#inbox.size > 0,
       background: run.background,
@@ -330,4 +334,9 @@ export class SupervisedTwo extends Supervised {
 /** @param {ModelName} model */
 function named({ providerID, id }) {
   return { provider: providerID, id };
+}
+
+/** When the provider said to come back. @param {{retryAfterMs?: number}} [error] */
+function resetOf(error) {
+  return error?.retryAfterMs ? (Date.now() + error.retryAfterMs) / 1000 : null;
 }
