@@ -11,7 +11,8 @@ from tests.harness.steps import bash, call, plan, say, update
 
 CALLS = 100
 # The least that an extension with heeler's two tools can cost: it registers them, and does nothing.
-TOOLS_ONLY = f"""export default (pi) => Object.entries({json.dumps(TOOLS)}).forEach(([name, tool]) =>
+TOOLS_ONLY = f"""export default (pi) =>
+    Object.entries({json.dumps(TOOLS)}).forEach(([name, tool]) =>
     pi.registerTool({{ name, label: name, ...tool, execute: async () => ({{ content: [] }}) }}));"""
 
 
