@@ -113,7 +113,9 @@ class Home:
 
     def story(self):
         notes = reader.records(self.journal, None)
-        return "\n".join([*(f"{n['kind']}: {n['text']}" for n in notes), self.daemon_log()])
+        lines = [f"{n['kind']}: {n['text']}" for n in notes]
+        lines += [f"now: {s['state']} {s['need']} {s['detail']}" for s in self.sessions()]
+        return "\n".join([*lines, self.daemon_log()])
 
     def close(self):
         for process in self._processes:

@@ -159,6 +159,7 @@ def test_a_hang_is_ended_after_a_restart_and_queued_text_still_arrives(pi, model
     assert "and this too" in kept_texts(model.wait_for(2))
 
 
+@pytest.mark.long
 def test_a_wait_that_the_daemons_end_cuts_short_is_no_success(pi, model, home):
     model.script(quota(600))
     run = pi.start("--mode", "json", "go", stdout=subprocess.DEVNULL)

@@ -193,7 +193,8 @@ export class Session {
       if (result.refused && reply && this.#daemonKnowsFacts) this.memory.unheardRefusal = before;
       return reply?.append ?? "";
     }
-    if (this.#resultsMatter) void this.ask("tool_result", result);
+    // A call that the agent itself rejects never comes to the gate, so its loop shows only here.
+    if (this.#resultsMatter || !result.ok) void this.ask("tool_result", result);
     else this.tell("tool_result", result);
     return "";
   }

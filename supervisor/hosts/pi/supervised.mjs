@@ -210,6 +210,8 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     }
     inputs.length = 0;
     answer.settled();
+    // pi aborts its run as a signal ends it, which is no Escape.
+    if (signal.name && stop.reason === "aborted") return;
     if (run.unqueued && stop.reason === "interrupted") return send(run.unqueued, "human");
     if (run.unqueued) ctx.ui.setEditorText(run.unqueued);
     const open = isHeadless(ctx);
