@@ -19,6 +19,7 @@ MAX_REQUEST_CHARS = 2000
 THINKING = re.compile(r".*</(?:think|thinking|reasoning)>", re.DOTALL)
 # The verdict comes last, so that is all of a long answer that is searched.
 MAX_ANSWER_CHARS = 8000
+MAX_QUOTED_CHARS = 300
 VERDICTS = {
     "stalled": Verdict.STALLED,
     "finished": Verdict.FINISHED,
@@ -46,15 +47,28 @@ async def consult(evidence: Evidence, judge: Judge | None, complete: Complete) -
     try:
         with trio.fail_after(settings.timeout_seconds):
             if judge:
-                return Judged(stop, checked(await judge(evidence)))
+                return Judged(stop, await _ask_plug_in(judge, evidence))
             completion = await complete(question(evidence), settings)
     except trio.TooSlowError:
         return Judged(stop, None, "failed", f"no answer in {settings.timeout_seconds:g} s")
     except Exception as error:
-        return Judged(stop, None, "failed", mask(str(error) or repr(error))[:300])
+        return Judged(stop, None, "failed", _quoted(str(error) or repr(error)))
     if finding := read_answer(completion.text):
         return Judged(stop, finding, tokens=completion.tokens)
-    return Judged(stop, None, "unparsable", repr(completion.text[:200]), completion.tokens)
+    return Judged(stop, None, "unparsable", repr(_quoted(completion.text)), completion.tokens)
+
+
+async def _ask_plug_in(judge: Judge, evidence: Evidence) -> Finding:
+    try:
+        return checked(await judge(evidence))
+    except* SystemExit:  # it comes in a group if the judge has tasks of its own
+        raise RuntimeError("the plug-in called sys.exit()") from None
+
+
+def _quoted(text: str) -> str:
+    """The start of the judge's words. They are masked first, since a cut could split a secret."""
+    text = text[:MAX_ANSWER_CHARS].encode(errors="replace").decode()  # JSON allows lone surrogates
+    return mask(text)[:MAX_QUOTED_CHARS]
 
 
 def question(evidence: Evidence) -> Question:
@@ -94,7 +108,6 @@ def read_answer(text: str) -> Finding | None:
             continue
         if "verdict" in answer:
             verdict = VERDICTS.get(str(answer["verdict"]).strip().lower())
-            reason = str(answer.get("reason") or "the judge gave no reason")[:300]
-            reason = reason.encode(errors="replace").decode()  # JSON can hold a lone surrogate
+            reason = _quoted(str(answer.get("reason") or "the judge gave no reason"))
             return Finding(verdict, Cause.JUDGED, reason) if verdict else None
     return None
