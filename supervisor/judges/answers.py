@@ -55,7 +55,7 @@ def _raise_any_error(part: dict[str, Any]) -> None:
 
 def _text(content: Any, kind: str = "text") -> str:
     """Content is a string, or a list of chunks of which some may be the model's thinking."""
-    chunks = content if isinstance(content, list) else [content or ""]
+    chunks: list[Any] = content if isinstance(content, list) else [content or ""]
     chunks = [{"text": chunk} if isinstance(chunk, str) else chunk for chunk in chunks]
     wanted = (kind, f"output_{kind}")
     return "".join(chunk.get(kind) or "" for chunk in chunks if chunk.get("type", kind) in wanted)
