@@ -84,7 +84,7 @@ class Decider:
         if result.tokens:
             self.out.note("tokens", f"{result.tokens} on judging", judge=result.tokens)
         if result.finding and result.finding.verdict not in (Verdict.SUSPECT, Verdict.UNKNOWN):
-            return self._verdict(result.finding)
+            return self._weigh(result.finding)
         reason = f"the judge {'failed' if failed else 'gave no verdict'} ({result.detail})"
         self.out.note("judge", reason)
         policy = settings.on_judge_failure if failed else settings.on_unparsable
@@ -94,13 +94,16 @@ class Decider:
 
     def checked(self, command: str, doubt: str, result: Checked) -> Decision:
         state, output = self.state, result.output[-CHECK_OUTPUT_CHARS:].strip()
+        left = outcomes.left_open(self.here)
         if result.skipped or result.code == 0:
             state.unchecked_since, state.counts.streak = None, 0
             if result.skipped and doubt:
                 return Escalate(Need.STALL, doubt)
-            if result.skipped:
-                return Finish(Outcome.CLAIMED, f"no file changed, so `{command}` was not run")
-            return Finish(Outcome.VERIFIED, f"`{command}` passed")
+            not_run = f"no file changed, so `{command}` was not run"
+            reason = not_run if result.skipped else f"`{command}` passed"
+            if left:  # a check may pass without the work that the list names
+                return Escalate(Need.OPEN_TODOS, f"{reason}, but it {left}")
+            return Finish(Outcome.CLAIMED if result.skipped else Outcome.VERIFIED, reason)
         state.unchecked_since = 0
         if result.code in CANNOT_START:
             said = output.rpartition("\n")[2][-300:]
@@ -108,7 +111,8 @@ class Decider:
             return Escalate(Need.CHECK, f"{fault}, which is yours to fix: {said}")
         ending = "did not run to its end" if result.code is None else f"exited with {result.code}"
         self.out.note("check", f"`{command}` {ending}\n{output}", code=result.code)
-        self._found(Finding(Verdict.STALLED, Cause.FAILED_CHECK, f"`{command}` {ending}"))
+        reason = f"`{command}` {ending}" + (f", and it {left}" if left else "")
+        self._found(Finding(Verdict.STALLED, Cause.FAILED_CHECK, reason))
         return self._count(
             Nudge(texts.FAILED_CHECK.format(command=command, ending=ending, output=output))
         )
@@ -135,7 +139,18 @@ class Decider:
         reason = "it ends with an offer, which only the human can take up"
         return self._conclude(reason, doubted=headless)
 
-    def _verdict(self, finding: Finding) -> Decision:
+    def _weigh(self, judged: Finding) -> Decision:
+        """A weak judge clears most real stalls, so its word alone doesn't end a suspicion."""
+        ruled = self.state.finding
+        if ruled.verdict is not Verdict.SUSPECT or judged.verdict is Verdict.STALLED:
+            return self._verdict(judged)
+        opinions = (
+            f"the rules suspect a stall ({ruled.reason}), "
+            f"but the judge says it is {judged.verdict} ({judged.reason})"
+        )
+        return self._verdict(replace(judged, reason=opinions), disputed=True)
+
+    def _verdict(self, finding: Finding, *, disputed: bool = False) -> Decision:
         here, stop, controls, verdict = self.here, self.stop, self.state.controls, finding.verdict
         self._found(finding)
         if controls.escaped:
@@ -143,7 +158,7 @@ class Decider:
         if controls.told_to_stop and not self.state.counts.worked and stop.reason != "error":
             return Rest("the human told it to stop")
         if verdict is Verdict.WAITING:
-            return self._waits(finding)
+            return self._waits(finding, disputed)
         # The work may be a job that will report back, or a server that never will. A headless
         # agent may exit at any moment, so there only the model's own word counts.
         unclear = stop.reason == "stop" and verdict is not Verdict.FINISHED
@@ -156,11 +171,11 @@ class Decider:
         if here.queued_words and not controls.unanswered:
             return PassOn(here.queued_words.text)
         if verdict is Verdict.FINISHED:
-            return self._conclude(finding.reason)
+            return self._conclude(finding.reason, disputed=disputed)
         tracking.count_error(here, stop)
         return self.recover()
 
-    def _waits(self, finding: Finding) -> Decision:
+    def _waits(self, finding: Finding, disputed: bool) -> Decision:
         self.state.counts.streak = 0
         # The judge says "waiting" of a wait for a job too.
         if finding.cause != Cause.BACKGROUND and not (
@@ -168,7 +183,8 @@ class Decider:
         ):
             last_words = self.stop.text.strip().rpartition("\n")[2][-300:]
             question = self.state.controls.unanswered or last_words or finding.reason
-            return Escalate(Need.QUESTION, question, notice=None)
+            opinions = f" [{finding.reason}]" if disputed else ""
+            return Escalate(Need.QUESTION, question + opinions, notice=None)
         if self.here.agent.headless and not self.stop.background:
             return Escalate(Need.STALL, "it waits for a background job, but nothing will wake it")
         until = watchdog.standby_until(self.here, self.stop, for_a_job=True)
@@ -176,13 +192,12 @@ class Decider:
 
     def _in_doubt(self, finding: Finding) -> Decision:
         here = self.here
+        if is_sure_form(self.stop.text, finding) and here.evidence(self.stop).workable:
+            reason = f"{finding.reason}, with todos open"
+            return self._verdict(Finding(Verdict.STALLED, finding.cause, reason))
         if not (no_judge := guards.no_judge(here, self.stop)):
             urgent = finding.verdict is Verdict.SUSPECT or here.agent.headless or here.queued_words
             return Consult(0 if urgent else here.settings.judge.idle_seconds)
-        sure = is_sure_form(self.stop.text, finding) and here.evidence(self.stop).workable
-        if sure and no_judge.kind is Kind.REACH:
-            reason = f"{finding.reason}, with todos open"
-            return self._verdict(Finding(Verdict.STALLED, finding.cause, reason))
         return self._conclude(no_judge.reason, doubted=no_judge.kind is Kind.BUDGET)
 
     def _count(self, action: Action) -> Decision:
@@ -205,12 +220,12 @@ class Decider:
             tracking.fall_back(here, action.model)
         return Act(action)
 
-    def _conclude(self, reason: str, *, doubted: bool = False) -> Decision:
-        ending = outcomes.conclude(self.here, self.stop, reason, doubted=doubted)
+    def _conclude(self, reason: str, *, doubted: bool = False, disputed: bool = False) -> Decision:
+        ending = outcomes.conclude(self.here, self.stop, reason, doubted=doubted, disputed=disputed)
         if not isinstance(ending, Rest):
             self.out.note("quiet", f"no nudge: {reason}")
         # A healthy stop ends a streak. One that awaits its check is not yet known to be healthy.
-        finished = self.state.finding.verdict is Verdict.FINISHED
+        finished = self.state.finding.verdict is Verdict.FINISHED and not disputed
         if isinstance(ending, Finish | Rest) or (finished and isinstance(ending, Escalate)):
             self.state.counts.streak = 0
         return ending

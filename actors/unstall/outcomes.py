@@ -18,27 +18,38 @@ LIMITS = (Cause.QUOTA, Cause.BILLING)
 
 
 def conclude(
-    here: Situation, stop: Stop, reason: str, *, doubted: bool
+    here: Situation, stop: Stop, reason: str, *, doubted: bool, disputed: bool
 ) -> Escalate | Finish | Check | Rest:
-    """`doubted` means that the rules left it to the judge, which has given no verdict."""
+    """`doubted` means that the rules left it to the judge, which has given no verdict.
+
+    `disputed` means that the judge has overruled their suspicion; `reason` then has both opinions.
+    """
     checklist, state = here.todo.checklist, here.state
     check, worked = check_of(here), state.counts.worked
     if stop.reason in ("error", "length", "interrupted"):
         return Escalate(
             Need.ERROR, f"the run ended with {stop.error[:300] or stop.reason}, and {reason}"
         )
-    if checklist.open and (here.agent.headless or not here.todo.interrupted):
-        first = (checklist.having(Status.BLOCKED) or checklist.open)[0]
-        left = f"stopped with {len(checklist.open)} open, such as “{first.title}” ({first.status})"
-        return Escalate(Need.OPEN_TODOS, left, notice=None)
+    suspected = state.finding.verdict is Verdict.SUSPECT
+    suspicion = reason if disputed else f"{state.finding.reason}, and {reason}" if suspected else ""
+    if left := left_open(here):
+        if check and here.settings.check_always and _may_be_stale(here, stop, bool(suspicion)):
+            return Check(check)
+        return Escalate(Need.OPEN_TODOS, f"{left}; {reason}" if disputed else left, notice=None)
     if here.gate.shut and here.gate.hit:
         return Escalate(Need.OPEN_TODOS, "stopped at the gate, with no plan accepted", notice=None)
     if checklist.finished and not checklist.having(Status.DONE):
         return Finish(Outcome.ABANDONED, "every todo was cancelled")
+    if checklist.finished and check:
+        return Check(check, suspicion)
     if checklist.finished:
-        return Check(check) if check else Finish(Outcome.CLAIMED, reason)
+        return Escalate(Need.STALL, suspicion) if suspicion else Finish(Outcome.CLAIMED, reason)
     was_a_task = worked or here.agent.headless
-    doubt = _doubt(here, stop, reason, doubted and was_a_task)
+    doubt = (
+        Escalate(Need.STALL, suspicion)
+        if suspicion
+        else _doubt(here, stop, reason, doubted and was_a_task)
+    )
     # A check can settle a doubt about work that was done, but it says nothing where none was.
     if doubt and not (check and worked and doubt.need is Need.STALL):
         return doubt
@@ -47,13 +58,30 @@ def conclude(
     return Finish(Outcome.CLAIMED, reason) if was_a_task else Rest(reason)
 
 
+def left_open(here: Situation) -> str:
+    """What the list says is still to do. It says nothing once the human has changed the subject."""
+    checklist = here.todo.checklist
+    if not checklist.open or (here.todo.interrupted and not here.agent.headless):
+        return ""
+    first = (checklist.having(Status.BLOCKED) or checklist.open)[0]
+    return f"stopped with {len(checklist.open)} open, such as “{first.title}” ({first.status})"
+
+
+def _may_be_stale(here: Situation, stop: Stop, suspected: bool) -> bool:
+    """Whether the model may have done the work, and only forgotten to close its todos.
+
+    A check that fails leads to a nudge, which must not push the model at a block or a limit.
+    """
+    if here.todo.checklist.having(Status.BLOCKED) or (here.gate.shut and here.gate.hit):
+        return False
+    return _cause_as_error(here, stop) not in LIMITS and (here.state.counts.worked or not suspected)
+
+
 def _doubt(here: Situation, stop: Stop, reason: str, doubted: bool) -> Escalate | None:
-    """Why the last message alone doesn't show that the task is done."""
+    """Why a last message that the rules don't suspect still doesn't show that the task is done."""
     finding, worked = here.state.finding, here.state.counts.worked
     if finding.verdict is Verdict.FINISHED and stop.reason == "stop":
         return None
-    if finding.verdict is Verdict.SUSPECT:
-        return Escalate(Need.STALL, f"{finding.reason}, and {reason}")
     if not (worked or here.agent.headless):
         return None
     # After real work, words such as "timeout" are more likely about that work.

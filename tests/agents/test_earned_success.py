@@ -40,6 +40,15 @@ def test_a_limit_sent_as_a_reply_is_no_success_when_the_judge_is_unreadable(pi, 
     assert (pi.print(options=["--check", "true"]).returncode, len(model.judged)) == (10, 1)
 
 
+@pytest.mark.long
+def test_under_check_a_stale_list_is_checked_and_the_exit_says_both(pi, model):
+    model.script(call(plan("fix it"), bash("touch fixed")), DONE)
+    model.judge(verdict("finished"))
+    result = pi.print(options=["--check", "ls fixed"])
+    assert result.returncode == 10
+    assert "exit 10: `ls fixed` passed, but it stopped with 1 open" in result.stderr
+
+
 def test_an_offer_of_work_that_was_asked_for_is_exit_10_and_no_nudge(pi, model):
     offer = say("I edited the parser. If you like, I can write the tests next.")
     model.script(call(bash("touch parser")), offer)

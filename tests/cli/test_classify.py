@@ -76,7 +76,7 @@ def replayed(home, path):
 def test_replay_reads_what_the_real_pi_wrote(pi, model, home):
     pi.settings(retry={"enabled": True, "baseDelayMs": 1})
     model.script(fail(500, "internal server error"), call(plan()), say(""))
-    model.script(say("Now I'll fix it:"), fail(402, "Insufficient balance"), say("Shall I?"))
+    model.script(say("Now I'll fix it."), fail(402, "Insufficient balance"), say("Shall I?"))
     home.run("pi", "-p", "one", "two", "three", "four")
     assert replayed(home, home.path / ".pi/agent/sessions")[0] == [
         "nudge",

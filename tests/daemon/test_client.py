@@ -33,7 +33,7 @@ def test_an_agent_is_gated_given_its_skill_and_judged_by_its_own_model(home):
         assert agent.blocks("bash", {"command": "ls"})
         assert "Look twice." in agent.use("plan", plan_arguments(skills=["review"]), [skill]).text
         assert not agent.blocks("bash", {"command": "ls"})
-        assert agent.stop("Now I'll fix it:").origin == "heeler"
+        assert agent.stop("Now I'll fix it.").origin == "heeler"
     assert home.wait_for_session(exited=True)["nudges"] == 1
 
 

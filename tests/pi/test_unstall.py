@@ -10,7 +10,7 @@ from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 
 DONE = say("Done. All tests pass.")
 ASKS = say("Shall I drop the old tables?")
-ANNOUNCES = "The parser is the problem. Now I'll fix it:"
+ANNOUNCES = "The parser is the problem. Now I'll fix it."
 NUDGE = "This message is automatic"
 
 

@@ -55,7 +55,7 @@ def test_pi_in_a_container_is_supervised_through_a_restart(namespaces, pi, model
     model.script(
         call(bash("touch early")),
         call(plan(skills=["review"]), bash(f"id -u > seen; ls -d {HEELER} >> seen")),
-        say("The file is written. Now I'll run the tests:"),
+        say("The file is written. Now I'll run the tests."),
         call(bash("touch nudged"), update(1)),
         say("Done. All tests pass."),
     )
