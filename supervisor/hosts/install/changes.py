@@ -2,9 +2,9 @@
 
 import contextlib
 import difflib
-import os
-import tempfile
 from pathlib import Path
+
+from supervisor.hosts.install import transaction
 
 
 class Changes:
@@ -28,11 +28,8 @@ class Changes:
         self._folders.append(folder)
 
     def apply(self) -> None:
-        for path, data in self.files.items():
-            if data is None:
-                path.unlink()
-            else:
-                _replace(path, data)
+        """Makes every change, or none and raises Problem."""
+        transaction.carry_out(self.files)
         for folder in self._folders:
             with contextlib.suppress(OSError):
                 folder.rmdir()
@@ -42,26 +39,9 @@ class Changes:
         for path, data in self.files.items():
             verb = "remove" if data is None else "change" if path.exists() else "create"
             lines.append(f"{verb} {path}")
-            if diffs and data is not None and path.exists():
+            if diffs and data is not None and path.is_file():
                 old, new = (
                     d.decode(errors="replace").splitlines() for d in (path.read_bytes(), data)
                 )
                 lines += list(difflib.unified_diff(old, new, lineterm="", n=1))[2:]
         return lines
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """Atomic, and a symlink into someone's dotfiles stays a symlink."""
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    temporary = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        temporary.chmod(target.stat().st_mode & 0o777 if target.exists() else 0o644)
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
