@@ -69,6 +69,20 @@ class SessionConfig:
         layers = [self._agents_own, *self.file.layers(self._agent), options_layer(self._options)]
         return effective(layers)
 
+    def sources(self, sections: tuple[str, ...]) -> list[str]:
+        """The files and variables that give these sections a value which is in force."""
+        starts, own = tuple(f"{section}." for section in sections), self._files.get("settings")
+        in_force = [
+            value
+            for key, value in self.values().items()
+            if key.startswith(starts) and value.source != "default"
+        ]
+        places = [(own.path, self._agents_own)] if own else []
+        places += [(str(self.file.path), table) for table in self.file.layers(self._agent)]
+        files = [path for path, table in places if any(v in in_force for v in table.values)]
+        variables = [v.source for v in options_layer(self._options).values if v in in_force]
+        return list(dict.fromkeys([*files, *variables]))
+
     def _stamps(self) -> object:
         return self.file.stamp, self._prompt_file and stamp(self._prompt_file)
 

@@ -34,6 +34,8 @@ class Config(Protocol):
 
     def use(self, files: tuple[AgentFile, ...]) -> None: ...
 
+    def sources(self, sections: tuple[str, ...]) -> list[str]: ...
+
 
 class WallClock:
     def now(self) -> float:

@@ -14,6 +14,9 @@ from supervisor.sessions.link import Adapter
 from supervisor.sessions.services import Services
 from supervisor.sessions.session import Session
 
+# The sections of the configuration that `/unstall` is about.
+SECTIONS = ("unstall", "judge", "recovery", "watchdog", "check")
+
 
 def describe(session: Session, services: Services) -> str:
     here = _situation(session)
@@ -22,6 +25,7 @@ def describe(session: Session, services: Services) -> str:
     quiet = (
         f" (quiet: {barrier.reason})" if barrier and barrier.kind is not guards.Kind.PASSING else ""
     )
+    sources = ", ".join(session.config.sources(SECTIONS))
     return "\n".join(
         (
             f"unstall: {'on' if here.enabled else 'off'}{quiet}",
@@ -30,7 +34,7 @@ def describe(session: Session, services: Services) -> str:
             f"detectors: {' → '.join(map(name_of, here.context.chain.detectors))}",
             f"judge: {judge_route(here.context) or 'none'}",
             f"prompt: {session.config.prompt_source}",
-            f"config: {services.config_path}",
+            f"config: {sources or f'the defaults; {services.config_path} would change them'}",
             f"last verdict: {here.state.decision or 'none yet'}",
         )
     )

@@ -216,6 +216,22 @@ def test_a_draft_defers_the_nudge_until_it_is_cleared(pi, model, home, thinking)
     assert NUDGE in model.wait_for(2).text
 
 
+def test_the_unstall_command_names_the_files_whose_values_are_in_force(pi, home):
+    config = home.configure("[gate]\nenabled = false")
+    rpc = pi.rpc()
+
+    def named():
+        return next(x for x in rpc.command("/unstall").splitlines() if x.startswith("config: "))
+
+    assert named() == f"config: the defaults; {config} would change them"
+    own = home.write(".pi/agent/pi-unstall.json", {"maxConsecutive": 7})
+    assert named() == f"config: {own}"
+    home.configure("[agent.pi.unstall]\nmax_per_prompt = 9")
+    assert named() == f"config: {own}, {config}"
+    home.configure("[unstall]\nmax_consecutive = 2")
+    assert named() == f"config: {config}"
+
+
 def test_the_unstall_command_reports_toggles_judges_and_sends(pi, model, home):
     model.script(say(""), ASKS)
     model.judge(verdict("stalled"))
