@@ -1,14 +1,14 @@
 """The user's config.toml, read again whenever it changes."""
 
-import codecs
 import contextlib
 import errno
+import json
 import os
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import tomli
 from msgspec import Struct
 
 from actors.messages.agent import Agent
@@ -30,13 +30,21 @@ def stamp(path: Path) -> Stamp:
     return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
 
 
-def read_text(path: Path) -> str:
-    """A file as editors save it. Anything but a regular file is refused, as a pipe would hang."""
+def read_bytes(path: Path) -> bytes:
+    """Anything but a regular file is refused, as a pipe would hang."""
     if not path.is_file():
         raise OSError("it is not a regular file" if path.exists() else "there is no such file")
-    data = path.read_bytes()
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if utf16 else "utf-8-sig").replace("\r\n", "\n")
+    return path.read_bytes()
+
+
+def read_text(path: Path, errors: str = "strict") -> str:
+    """A file as editors save it: UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    data = read_bytes(path)
+    try:
+        return data.decode(json.detect_encoding(data), errors).replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8") from None
 
 
 class Tables(Struct, frozen=True):
@@ -111,9 +119,9 @@ class ConfigFile:
 
 def _parse(text: str, path: Path) -> Tables:
     try:
-        document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        # For a quote that is never closed, tomllib names no line.
+        document = tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
+        # For a quote that is never closed, tomli names no line.
         where = f"in or before line {len(text.splitlines())}"
         raise ValueError(str(error).replace("at end of document", where)) from None
     agents, projects = _take(document, "agent"), _take(document, "project")

@@ -116,7 +116,7 @@ class SessionConfig:
                 self.problems.append(f"{self._prompt_file}: judge.prompt_file: {error}")
         own = self._files.get("judge_prompt")
         self.prompt_source = own.path if own else "built in"
-        return own.text.removeprefix("\ufeff") if own else ""
+        return own.text if own else ""
 
     def _until(self) -> float | None:
         if text := self._options.get("HEELER_UNTIL"):

@@ -43,7 +43,7 @@ def test_later_sources_win_and_a_worktree_belongs_to_its_repository(home):
     assert (values["unstall.continue_text"][0], values["check.command"][0]) == ("continue", "")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_bad_values_and_unknown_keys_are_reported_and_the_rest_applies(home, encoding):
     text = '[unstall]\r\ncontinue_text = "继续"\r\nmax_consecutive = -1\r\nmax_per_promt = 5\r\n'
     path = home.configure(text.encode(encoding))
@@ -52,6 +52,14 @@ def test_bad_values_and_unknown_keys_are_reported_and_the_rest_applies(home, enc
     assert [problem.startswith(f"{path}: ") for problem in problems] == [True, True]
     assert "unstall.max_consecutive" in problems[0]
     assert "did you mean unstall.max_per_prompt?" in problems[1]
+
+
+def test_a_file_in_a_legacy_encoding_is_never_misread_in_silence(home):
+    home.write(".pi/agent/pi-unstall.json", '{"continueText": "très bien"}'.encode("cp1252"))
+    home.configure('[unstall]\ncontinue_text = "très bien"'.encode("cp1252"))
+    _, (json_problem, toml_problem) = settings(home)
+    assert "continueText is garbled; save the file as UTF-8" in json_problem
+    assert "line 2 is not UTF-8; save the file as UTF-8" in toml_problem
 
 
 def test_an_edit_applies_at_the_next_decision_and_a_broken_file_keeps_its_values(home, connect):

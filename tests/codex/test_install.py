@@ -1,9 +1,9 @@
 """The user's files, and the trust that stays the user's to give."""
 
 import json
-import tomllib
 
 import pytest
+import tomli
 
 from tests.harness.codex import NUDGE
 from tests.harness.home import HEELER
@@ -18,6 +18,11 @@ CONFIGS = {
     "windows": '# 中文\r\nmodel = "x"\r\n',
     "inline": 'mcp_servers = {docs = {command = "d"}}  # mine\n',
     "dotted": 'mcp_servers.docs.command = "d"\n',
+    "marked": '\ufeff[mcp_servers.docs]\r\ncommand = "d"\r\n',
+    "long inline": '[mcp_servers.docs]\ncommand = "d"\nenv = {\n  A = "1", # why\n  B = "2",\n}\n',
+    "long inline servers": 'mcp_servers = {\n  # mine\n  docs = {command = "d"},\n}\n',
+    "long inline, no last comma": 'mcp_servers = {\n  docs = {command = "d"}  # mine\n}\n',
+    "not a number": "[mine]\nx = nan\n",
 }
 
 
@@ -32,10 +37,21 @@ def test_installing_keeps_everything_else_and_uninstalling_restores_it(home, nam
     before = contents(folder)
     assert home.heeler("install", "codex").returncode == 0
     installed = contents(folder)
-    assert "heeler" in tomllib.loads(installed["config.toml"].decode())["mcp_servers"]
+    assert "heeler" in tomli.loads(installed["config.toml"].decode("utf-8-sig"))["mcp_servers"]
     assert json.loads(installed["hooks.json"])["hooks"]["Stop"][0] == THEIRS
     assert home.heeler("uninstall", "codex").returncode == 0
     assert contents(folder) == before
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", CONFIGS)
+def test_codex_reads_each_form_before_and_after_the_install(new_codex, home, name):
+    home.write(".codex/config.toml", CONFIGS[name])
+    before = json.loads(home.run("codex", "mcp", "list", "--json").stdout)
+    home.heeler("install", "codex")
+    after = json.loads(home.run("codex", "mcp", "list", "--json").stdout)
+    assert [server for server in after if server["name"] != "heeler"] == before
+    assert len(after) == len(before) + 1
 
 
 def test_a_dry_run_and_a_second_install_write_nothing_and_later_edits_survive(home):

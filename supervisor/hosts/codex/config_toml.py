@@ -1,17 +1,19 @@
 """heeler's server in Codex's config.toml. Every other setting and comment stays as it is."""
 
+import codecs
 import contextlib
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import tomli
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from supervisor.hosts.codex.wiring import SERVER
+from supervisor.config.file import read_bytes
+from supervisor.hosts.codex.wiring import SERVER, inline
 from supervisor.hosts.install.changes import Changes
 from supervisor.problem import Problem
 
@@ -39,8 +41,10 @@ def add_server(changes: Changes, path: Path, server: dict[str, Any]) -> None:
     document = _parse(path, text, tomlkit.parse)
     if old:
         document[SERVERS][SERVER].update({k: v for k, v in server.items() if old.get(k) != v})
-    elif isinstance(document.get(SERVERS), InlineTable):
-        document[SERVERS][SERVER] = server
+    elif isinstance(servers := document.get(SERVERS), InlineTable):
+        # At the very start, where adding and removing it moves none of the user's commas.
+        ours = f"{SERVER} = {inline(server)}" + "," * bool(servers)
+        document[SERVERS] = tomlkit.value("{" + ours + servers.as_string().removeprefix("{"))
     else:
         # At the very end, where it separates no comment from its table.
         table = tomlkit.dumps({SERVERS: {SERVER: server}})
@@ -65,7 +69,7 @@ def _without_our_tables(text: str) -> str:
     """By lines, since tomlkit would also remove the comments above the next table."""
     kept: list[str] = []
     ours = False
-    for line in text.splitlines(keepends=True):
+    for line in re.split(r"(?<=\n)", text):
         if line.lstrip().startswith("["):
             ours = bool(OUR_HEADER.match(line))
             if ours and kept and not kept[-1].strip():
@@ -82,17 +86,27 @@ def _write(changes: Changes, path: Path, text: str, server: dict[str, Any] | Non
     if after.setdefault(SERVERS, {}).pop(SERVER, None) != server or before != after:
         raise Problem(f"can't edit {path} without disturbing the rest, so nothing was changed")
     if text.strip() or path.is_symlink():
-        changes.write(path, text)
+        changes.write(path, text.encode("utf-8-sig" if _has_bom(path) else "utf-8"))
     else:
         changes.remove(path)
 
 
 def _text(path: Path) -> str:
+    """Codex reads only UTF-8. The line ends are kept, since the text is written back."""
     with _reading(path):
-        return path.read_bytes().decode() if path.exists() else ""
+        return read_bytes(path).decode("utf-8-sig") if path.exists() else ""
 
 
-def _parse(path: Path, text: str, loads: Callable[[str], Any] = tomllib.loads) -> Any:
+def _has_bom(path: Path) -> bool:
+    return path.exists() and read_bytes(path).startswith(codecs.BOM_UTF8)
+
+
+def _values(text: str) -> dict[str, Any]:
+    """Codex reads TOML 1.1, which tomllib doesn't. `nan` stays text, so that it equals itself."""
+    return tomli.loads(text, parse_float=lambda text: text if "nan" in text else float(text))
+
+
+def _parse(path: Path, text: str, loads: Callable[[str], Any] = _values) -> Any:
     with _reading(path):
         if not isinstance((document := loads(text)).get(SERVERS, {}), dict):
             raise ValueError(f"{SERVERS} is not a table")
@@ -103,5 +117,7 @@ def _parse(path: Path, text: str, loads: Callable[[str], Any] = tomllib.loads) -
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError:
+        raise Problem(f"{path} is not UTF-8, as Codex needs, so nothing was changed") from None
     except (OSError, ValueError, RecursionError, TOMLKitError) as error:
         raise Problem(f"can't read {path}, so nothing was changed: {error}") from None

@@ -1,9 +1,10 @@
 """Where Codex keeps its settings, skills and rules."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from actors.messages.events import Skill
 from supervisor.config.file import read_text
@@ -19,7 +20,7 @@ def codex_home() -> Path:
 
 def settings(name: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(codex_home() / name))
+        return tomli.loads(read_text(codex_home() / name))
     except (OSError, ValueError):  # Codex itself will complain
         return {}
 

@@ -78,6 +78,10 @@ def hook_options() -> list[str]:
 
 
 def override(key: str, value: Any) -> list[str]:
+    return ["-c", f"{key}={inline(value)}"]
+
+
+def inline(value: Any) -> str:
     holder = tomlkit.array()  # whatever is inside an array is written on one line
     holder.append(value)
-    return ["-c", f"{key}={holder.as_string()[1:-1]}"]
+    return holder.as_string()[1:-1]

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
+from supervisor.config.file import read_text
 from supervisor.hosts import versions
 from supervisor.hosts.host import Fault, Host, Launch, before_separator
 from supervisor.hosts.install import bundle
@@ -113,7 +114,7 @@ class Opencode(Host):
             Fault(f"{found} in {path} switches the plugin off", "Take it out of `plugins`.")
             for path in paths
             if path.is_file()
-            for found in STRING_OR_COMMENT.findall(path.read_text(errors="replace"))
+            for found in STRING_OR_COMMENT.findall(read_text(path, errors="replace"))
             if found in REMOVALS
         ]
 

@@ -76,8 +76,9 @@ class Pi(Host):
 
     def own_files(self) -> tuple[AgentFile, ...]:
         path = _agent_folder() / "pi-unstall.json"
-        with contextlib.suppress(OSError, ValueError):
-            return (AgentFile("settings", str(path), read_text(path)),)
+        with contextlib.suppress(OSError):
+            # As leniently as the adapter reads it.
+            return (AgentFile("settings", str(path), read_text(path, errors="replace")),)
         return ()
 
     def read_settings(self, file: AgentFile) -> Layer:

@@ -30,7 +30,7 @@ PROMPT_FILE = "judge.promptFile"
 
 def read_settings(file: AgentFile) -> Layer:
     try:
-        document = json.loads(file.text.removeprefix("\ufeff").strip() or "{}")
+        document = json.loads(file.text.strip() or "{}")
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     if not isinstance(document, dict):
@@ -39,6 +39,8 @@ def read_settings(file: AgentFile) -> Layer:
     for name, value in _leaves(document):
         if name == "judge.timeoutMs" and type(value) in (int, float):
             value = min(value, 1e15) / 1000
+        if "\N{REPLACEMENT CHARACTER}" in str(value):
+            problems.append(f"{file.path}: {name} is garbled; save the file as UTF-8")
         if name in KEYS:
             given.append((KEYS[name], value, f"{file.path} ({name})"))
         elif name != PROMPT_FILE:
