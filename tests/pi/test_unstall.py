@@ -83,6 +83,29 @@ def test_the_judge_can_be_another_model_or_an_endpoint(pi, model, home, config, 
     assert len(model.requests) == 2
 
 
+ROUTER = """export default (pi) => pi.registerVirtualModel({
+  provider: "router", id: "auto", name: "Auto",
+  route: ({ reason }, { modelRegistry }) => ({
+    model: reason === "direct" ? modelRegistry.find("spare", "m2") : modelRegistry.find("mock", "m1"),
+    thinkingLevel: "off",
+  }),
+});"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("session", "config"), [("router/auto", ""), ("mock/m1", 'provider = "router"\nmodel = "auto"')]
+)
+def test_a_virtual_model_judges_by_way_of_its_router(pi, model, home, session, config):
+    home.write(".pi/agent/extensions/router.js", ROUTER)
+    home.configure(f"[judge]\n{config}")
+    model.script(say(ANNOUNCES), ASKS)
+    model.judge(verdict("stalled"))
+    pi.print("--model", session, "go")
+    assert [request.body["model"] for request in model.judged] == ["m2"], home.story()
+    assert [request.body["model"] for request in model.requests] == ["m1", "m1"]
+
+
 def test_pi_unstalls_files_apply_and_are_read_again_at_each_decision(pi, model, home):
     settings = {"continueText": "继续", "maxConsecutive": "many", "judge": {"model": None}}
     home.write(".pi/agent/pi-unstall.json", "\ufeff" + json.dumps(settings))

@@ -23,12 +23,14 @@ export function orders(pi, ctx) {
     async complete({ system, text, provider, model: id }, signal) {
       const model = id ? find(provider || (ctx.model?.provider ?? ""), id) : ctx.model;
       if (!model) throw new Error("the session has no model");
-      const answer = await ctx.modelRegistry.complete(
+      // Unlike `complete`, this routes a virtual model to a physical one.
+      const stream = ctx.modelRegistry.streamSimple(
         model,
         { systemPrompt: system, messages: [{ role: "user", content: text, timestamp: Date.now() }] },
         { signal, maxTokens: JUDGE_TOKENS },
       );
       // It resolves on failure too.
+      const answer = await stream.result();
       if (answer.stopReason === "error" || answer.stopReason === "aborted") {
         throw new Error(answer.errorMessage ?? answer.stopReason);
       }
