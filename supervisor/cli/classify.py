@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, BinaryIO, Literal
@@ -10,16 +11,20 @@ from zoneinfo import ZoneInfo
 import click
 import msgspec
 import trio
+from click.core import ParameterSource
 
 from actors.dry_run import RecordedStop, examine
 from actors.messages.agent import Model
+from actors.messages.chain import Evidence
 from actors.messages.clock import zone_of
-from actors.messages.events import Stop
+from actors.messages.events import Judged, Stop
 from actors.messages.finding import Finding
 from actors.unstall.judge import consult
 from actors.unstall.state import Judging
 from supervisor import paths
+from supervisor.cli import sessions
 from supervisor.cli.config import config_here
+from supervisor.cli.exam import sit
 from supervisor.client.text import repaired
 from supervisor.daemon import logs
 from supervisor.judges import endpoint
@@ -41,22 +46,51 @@ class Line(msgspec.Struct):
     zone: str = ""
 
 
+def _excuse_file(context: click.Context, _option: click.Parameter, exam: bool) -> bool:
+    """The exam brings its own stops, so FILE gets a default, which is never read."""
+    if exam:
+        context.default_map = {"file": os.devnull}
+    return exam
+
+
 @click.command()
 @click.argument("file", type=click.File("rb"))
 @click.option(
     "--judge", is_flag=True, help="Ask the judge at judge.url where the rules are unsure."
 )
-def classify(file: BinaryIO, judge: bool) -> None:
+@click.option(
+    "--exam",
+    is_flag=True,
+    is_eager=True,
+    callback=_excuse_file,
+    help="Test the judge at judge.url on built-in stops, instead of FILE.",
+)
+@sessions.json_option
+def classify(file: BinaryIO, judge: bool, exam: bool, as_json: bool) -> None:
     """Give a verdict on each stop in a JSON Lines file.
 
     FILE may be - for standard input. Each line has an id, and any of: user, text, stop_reason,
     error, headers, provider, at, zone. A bad line is reported, and makes the exit code 1.
+    The verdicts are JSON Lines, with or without --json.
     """
+    if (
+        exam
+        and click.get_current_context().get_parameter_source("file") is ParameterSource.COMMANDLINE
+    ):
+        raise click.UsageError("--exam takes no FILE.")
     logs.configure()
     settings, chain, bad = config_here("").settings, build_chain(), []
-    if judge and not (chain.judge or (settings.judge.url and settings.judge.model)):
-        raise Problem(f"--judge needs judge.url and judge.model in {paths.config_file()}")
+    if (judge or exam) and not (chain.judge or (settings.judge.url and settings.judge.model)):
+        option = "--exam" if exam else "--judge"
+        raise Problem(f"{option} needs judge.url and judge.model in {paths.config_file()}")
     complete = partial(endpoint.complete, config=paths.config_file())
+
+    def ask(evidence: Evidence) -> Judged:
+        return trio.run(consult, evidence, chain.judge, complete)
+
+    if exam:
+        sit(settings, chain, ask, as_json)
+        return
 
     def complain(number: int, fault: str) -> None:
         bad.append(number)
@@ -73,7 +107,7 @@ def classify(file: BinaryIO, judge: bool) -> None:
             continue
         finding, phase = here.state.finding, here.state.phase
         if judge and isinstance(phase, Judging):
-            judged = trio.run(consult, here.evidence(phase.stop), chain.judge, complete)
+            judged = ask(here.evidence(phase.stop))
             finding = judged.finding or finding
             if judged.failure:
                 complain(number, f"the judge gave no verdict: {judged.detail}")

@@ -42,6 +42,8 @@ def test_installed_beside_supervisord_both_work(pi, model, home, source):
     model.script(call(bash("touch gated")), say("Which one?"))
     assert home.run(environment / "bin/heeler", "run", "pi", "-p", "go").returncode == 10
     assert not (home.project / "gated").exists()
+    home.configure(f'[judge]\nurl = "{model.url}"\nmodel = "j"')
+    assert "[ 1/40]" in home.run(environment / "bin/heeler", "classify", "--exam").stderr
     assert home.run(environment / "bin/supervisord", "--version").returncode == 0
     assert {path.name for path in environment.rglob("heeler.s*")} == {
         "heeler.socket",

@@ -86,7 +86,7 @@ def test_the_judge_can_be_another_model_or_an_endpoint(pi, model, home, config, 
 ROUTER = """export default (pi) => pi.registerVirtualModel({
   provider: "router", id: "auto", name: "Auto",
   route: ({ reason }, { modelRegistry }) => ({
-    model: reason === "direct" ? modelRegistry.find("spare", "m2") : modelRegistry.find("mock", "m1"),
+    model: modelRegistry.find(...(reason === "direct" ? ["spare", "m2"] : ["mock", "m1"])),
     thinkingLevel: "off",
   }),
 });"""
