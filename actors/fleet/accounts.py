@@ -65,8 +65,9 @@ def claim_of(state: UnstallState) -> Claim | None:
     match state.phase:
         case Waiting(until=until):
             own = state.finding.resume_at
-            # A reset that has passed says nothing about the wait that follows it.
-            return Claim(state.errors.limit, until, own if own and own > state.since else None)
+            # A reset that has passed, or that the session probes ahead of, doesn't bound its wait.
+            awaited = own is not None and state.since < own <= until
+            return Claim(state.errors.limit, until, own if awaited else None)
         case Acting() | Starting() | Working():
             return Claim(state.errors.limit, None)
     return None

@@ -61,6 +61,8 @@ class Stall(Struct, frozen=True):
     streak: int = 0
     errors: Errors | None = None
     fallback: Fallback | None = None
+    # A wait of some seconds would end in a nudge. Some agents can be nudged only as they stop.
+    can_pause: bool = True
 
 
 Detector = Callable[[Evidence], Finding | None]

@@ -135,6 +135,13 @@ class Stop(Struct, frozen=True):
     # What the adapter can't see in this version or on this plan, such as an Escape. With a guard
     # blind, nothing is sent.
     blind: str = ""
+    # What the agent knows of its error beside the text: the HTTP status, its own name for the kind
+    # of error, and whether it is one that the agent itself retries.
+    status: int = 0
+    error_kind: str = ""
+    retryable: bool = False
+    # The user has switched the agent's own compaction off. That can change within a session.
+    compaction_off: bool = False
 
 
 class Presence(Struct, frozen=True):

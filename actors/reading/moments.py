@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 
 from actors.reading.patterns import times as patterns
 
-# Providers round a reset down and clocks drift, so a time of day that passed this recently
-# means "any moment now" and not tomorrow.
-JUST_PAST_SECONDS = 15 * 60
+# Providers round a reset down to the hour, and limits lift late. So a time of day that passed this
+# recently means "any moment now" and not tomorrow.
+JUST_PAST_SECONDS = 3600
 
 
 def zone_named(name: str, default: tzinfo = UTC) -> tzinfo:

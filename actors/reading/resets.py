@@ -34,6 +34,13 @@ def reset_time(
     return max(_plausible(_exhausted(quoted | given, at), at), default=None)
 
 
+def written_moment(error: str, at: float, zone: tzinfo) -> float | None:
+    """The first date or time of day that the error gives for coming back."""
+    cues = islice(patterns.CUE.finditer(error), MAX_CUES)
+    moments = (read_moment(error[c.end() : c.end() + MAX_TIME_CHARS], at, zone) for c in cues)
+    return next(iter(_plausible(moments, at)), None)
+
+
 def _plausible(moments: Iterator[float | None], at: float) -> list[float]:
     return [m for m in moments if m is not None and EARLIEST_SECONDS <= m - at <= LATEST_SECONDS]
 

@@ -8,8 +8,6 @@ from actors import line
 from actors.messages.clock import clock_time
 from actors.messages.events import Command, Stop
 from actors.messages.facts import Moment
-from actors.messages.finding import Cause
-from actors.reading.errors import only_money_ends
 from actors.standing.summary import Standing, State
 from actors.todo import render
 from actors.unstall import state as phases
@@ -110,9 +108,9 @@ def _by_phase(state: UnstallState) -> Position:
         case phases.Stuck(reason):
             return Position("needs_you", "stuck", reason)
         case phases.Standby(reason=reason):
-            return Position("waiting", _need_of_wait(state, phase.until, ""), reason)
+            return Position("waiting", _need_of_wait(state, phase.until), reason)
         case phases.Retrying(until, error) | phases.Waiting(until=until, stop=Stop(error=error)):
-            concern = _need_of_wait(state, until, error)
+            concern = _need_of_wait(state, until)
             detail = f"{state.finding.reason}: {error[:300]}" if concern else state.finding.reason
             return Position("waiting", concern, detail)
     return Position("working")
@@ -127,14 +125,9 @@ def _in_limbo(state: UnstallState) -> str:
     return f"your message “{state.words.text[:300]}” has not been delivered{about}"
 
 
-def _need_of_wait(state: UnstallState, until: float, error: str) -> str:
+def _need_of_wait(state: UnstallState, until: float) -> str:
     began = min(state.since, state.errors.since) if state.errors else state.since
-    endless = state.finding.cause == Cause.QUOTA and not state.finding.resume_at
-    return (
-        Need.QUOTA
-        if until - began > LONG_WAIT_SECONDS or (endless and only_money_ends(error))
-        else ""
-    )
+    return Need.QUOTA if until - began > LONG_WAIT_SECONDS else ""
 
 
 def _accepts(state: line.SessionState, moment: Moment) -> list[str]:

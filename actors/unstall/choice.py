@@ -10,10 +10,11 @@ from actors.messages.effects import Notice
 from actors.messages.events import Stop
 from actors.messages.finding import Cause
 from actors.messages.output import Output
-from actors.unstall import texts
+from actors.unstall import guards, texts
 from actors.unstall.situation import Situation
 
 SHORTEST_WAIT_SECONDS = 1
+PAUSE_SECONDS = 10
 
 
 def choose(here: Situation, stop: Stop, out: Output) -> Action:
@@ -26,6 +27,7 @@ def choose(here: Situation, stop: Stop, out: Output) -> Action:
         state.counts.streak,
         state.errors,
         state.fallback,
+        _can_pause(here, stop),
     )
     if state.errors:
         state.errors = replace(state.errors, previous=stop.error)
@@ -35,7 +37,7 @@ def choose(here: Situation, stop: Stop, out: Output) -> Action:
             if isinstance(action, Notice):
                 out.do(Notice(str(action.text)))
             elif action is not None:
-                return _allowed(here, action)
+                return _allowed(here, stop, action)
         except Exception as error:
             out.note("plugin", f"recovery {name_of(recovery)} was skipped: {error!r}")
     return Hold(f"{here.why}, and no recovery applies")
@@ -63,12 +65,20 @@ def describe(here: Situation, action: Action) -> str:
     return "nudge"
 
 
-def _allowed(here: Situation, action: Action) -> Action:
+def _can_pause(here: Situation, stop: Stop) -> bool:
+    barrier = guards.barrier(here, stop, later=True)
+    unreachable = barrier is not None and barrier.kind is guards.Kind.REACH
+    return not (unreachable or guards.out_of_patience(here, here.now + PAUSE_SECONDS))
+
+
+def _allowed(here: Situation, stop: Stop, action: Action) -> Action:
     """A recovery's action as the journal can store it. Raises if it may not be taken."""
     action = msgspec.json.decode(msgspec.json.encode(action), type=Action)
     match action:
         case Compact() if Can.COMPACT not in here.agent.can:
             raise ValueError("this agent can't compact")
+        case Compact() if stop.compaction_off:
+            raise ValueError("the user has switched compaction off")
         case SwitchModel(model) if model not in here.settings.recovery.fallback_models:
             raise ValueError(f"{model} is not in recovery.fallback_models")
         case SwitchModel() if here.state.finding.cause == Cause.FILTERED:

@@ -22,6 +22,9 @@ def stop_reason(evidence: Evidence) -> Finding | None:
             at=stop.at or 0,
             zone=evidence.agent.zone,
             resets_at=stop.resets_at,
+            status=stop.status,
+            error_kind=stop.error_kind,
+            retryable=stop.retryable,
         )
     if stop.reason == "length":
         return Finding(Verdict.STALLED, Cause.TRUNCATED, "the reply hit the output limit")

@@ -9,6 +9,7 @@ from actors.messages.agent import Can
 from actors.messages.events import Stop
 from actors.messages.finding import Cause
 from actors.unstall.decisions import Escalate
+from actors.unstall.recoveries import UNKNOWN_RETRY_SECONDS
 from actors.unstall.situation import Situation, judge_route
 from actors.unstall.state import Acting, Need, Retrying, Waiting
 
@@ -93,7 +94,11 @@ def escalation(here: Situation, barrier: Barrier) -> Escalate:
 
 def is_free(here: Situation, action: Action) -> bool:
     """Whether the action leaves the streak and the ceiling alone."""
-    return isinstance(action, Wait | SwitchModel) and here.state.finding.cause in WAITED_OUT
+    cause, errors = here.state.finding.cause, here.state.errors
+    # The few retries of an unknown error count once, with the first.
+    if cause == Cause.UNKNOWN and errors and 0 < errors.attempts < len(UNKNOWN_RETRY_SECONDS):
+        return isinstance(action, Wait)
+    return isinstance(action, Wait | SwitchModel) and cause in WAITED_OUT
 
 
 def out_of_nudges(here: Situation) -> Escalate | None:

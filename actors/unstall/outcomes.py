@@ -6,7 +6,7 @@ from actors.messages.events import Stop
 from actors.messages.finding import Cause, Verdict
 from actors.messages.jobs import RunCheck
 from actors.messages.settings import CheckSettings
-from actors.reading.errors import read_error
+from actors.reading.errors import cause_in_reply
 from actors.reading.prose import admits_failure
 from actors.unstall.decisions import Check, Escalate, Finish, Rest
 from actors.unstall.situation import Situation
@@ -74,7 +74,7 @@ def _may_be_stale(here: Situation, stop: Stop, suspected: bool) -> bool:
     """
     if here.todo.checklist.having(Status.BLOCKED) or (here.gate.shut and here.gate.hit):
         return False
-    return _cause_as_error(here, stop) not in LIMITS and (here.state.counts.worked or not suspected)
+    return _cause_as_error(stop) not in LIMITS and (here.state.counts.worked or not suspected)
 
 
 def _doubt(here: Situation, stop: Stop, reason: str, doubted: bool) -> Escalate | None:
@@ -86,7 +86,7 @@ def _doubt(here: Situation, stop: Stop, reason: str, doubted: bool) -> Escalate 
         return None
     # After real work, words such as "timeout" are more likely about that work.
     causes = LIMITS if worked else (*LIMITS, Cause.AUTH, Cause.TRANSIENT)
-    if _cause_as_error(here, stop) in causes:
+    if _cause_as_error(stop) in causes:
         return Escalate(Need.ERROR, f"the reply reads as an error: {stop.text.strip()}")
     if doubted or stop.reason != "stop" or admits_failure(stop.text):
         return Escalate(Need.STALL, f"nothing shows that it is done, and {reason}")
@@ -108,10 +108,8 @@ def check_job(here: Situation, stop: Stop, check: CheckSettings | None) -> RunCh
     )
 
 
-def _cause_as_error(here: Situation, stop: Stop) -> str:
+def _cause_as_error(stop: Stop) -> str:
     """Some gateways send a limit or an outage as an ordinary reply."""
     if len(stop.text) > LONGEST_ERROR_REPLY_CHARS:
         return ""
-    return read_error(
-        stop.text, headers={}, provider=stop.model.provider, at=here.now, zone=""
-    ).cause
+    return cause_in_reply(stop.text)

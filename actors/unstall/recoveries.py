@@ -1,12 +1,13 @@
 """The built-in recoveries. The first that returns an action wins."""
 
+import math
 import random
 
 from actors.messages.actions import Action, Compact, Hold, Nudge, SwitchModel, Wait
 from actors.messages.agent import Can
 from actors.messages.chain import Recovery, Stall
 from actors.messages.finding import Cause
-from actors.reading.errors import same_error
+from actors.reading.errors import limit_window, reset_as_of, same_error
 from actors.unstall import texts
 
 FIRST_BACKOFF_SECONDS = 5
@@ -18,17 +19,23 @@ PROBE_SECONDS = (900, 1800, 3600)
 # For a reset time that has just passed: soon, but not in a tight loop.
 SOONEST_PROBE_SECONDS = 30
 RETRY_SECONDS = 2
+# An unknown error is more often an outage than not. These add up to nearly four minutes.
+UNKNOWN_RETRY_SECONDS = (2, 8, 30, 60, 120)
+# By the number of nudges in a row that have led nowhere.
+EMPTY_RETRY_SECONDS = (0, 2, 8)
 
 ADVICE: dict[str, str] = {
     Cause.BILLING: "Add credit or raise the spending limit",
-    Cause.SETUP: "Check the model's name and the provider's settings",
+    Cause.SETUP: "Check the model's name, that your plan includes it, and the provider's settings",
     Cause.FILTERED: "The provider's filter refused the request; reword it",
-    Cause.AUTH: "Log in again or replace the key",
+    Cause.AUTH: "Log in again or replace the key, and check that the account is active",
     Cause.BAD_HISTORY: "The provider rejects this history; go back a step or compact",
-    Cause.UNKNOWN: "The same error came back",
+    Cause.UNKNOWN: "heeler doesn't know this error, and retrying for some minutes didn't help",
     Cause.OVERFLOW: "The context is too long and compacting didn't help; use a larger model",
     Cause.TRANSIENT: "The provider is not expected back within the hour",
 }
+# The agent can't compact, or its user has switched that off.
+NOT_COMPACTED = "The context is too long and heeler may not compact it; do that or change model"
 
 
 def fall_back(stall: Stall) -> Action | None:
@@ -51,9 +58,12 @@ def wait_for_reset(stall: Stall) -> Action | None:
         return None
     attempts = _attempts(stall)
     probe = stall.now + PROBE_SECONDS[min(attempts, len(PROBE_SECONDS) - 1)]
-    if stall.finding.resume_at is None:
+    if stall.finding.resume_at is None or _outlasts_its_reset(stall):
         return Wait(probe)
-    until = stall.finding.resume_at + stall.evidence.settings.recovery.reset_margin_seconds
+    # No limit lasts longer than its own window, so a later time was misread or misstated.
+    window = limit_window(stall.evidence.stop.error) or math.inf
+    until = min(stall.finding.resume_at, stall.now + window)
+    until += stall.evidence.settings.recovery.reset_margin_seconds
     if until > stall.now:
         return Wait(until)
     # A provider that keeps naming a time in the past has named none.
@@ -75,11 +85,11 @@ def back_off(stall: Stall) -> Action | None:
 def compact_once(stall: Stall) -> Action | None:
     if stall.finding.cause != Cause.OVERFLOW or _attempts(stall):
         return None
-    return Compact() if Can.COMPACT in stall.evidence.agent.can else None
+    return Compact() if _may_compact(stall) else None
 
 
 def retry_once(stall: Stall) -> Action | None:
-    if stall.finding.cause not in (Cause.AUTH, Cause.BAD_HISTORY, Cause.UNKNOWN):
+    if stall.finding.cause not in (Cause.AUTH, Cause.BAD_HISTORY):
         return None
     errors = stall.errors
     if errors and errors.attempts and same_error(errors.previous, stall.evidence.stop.error):
@@ -87,10 +97,27 @@ def retry_once(stall: Stall) -> Action | None:
     return Wait(stall.now + RETRY_SECONDS)
 
 
+def retry_unknown(stall: Stall) -> Action | None:
+    """The retries count as one nudge, so they must end whether or not the wording changes."""
+    attempts = _attempts(stall)
+    if stall.finding.cause != Cause.UNKNOWN or attempts >= len(UNKNOWN_RETRY_SECONDS):
+        return None
+    return Wait(stall.now + UNKNOWN_RETRY_SECONDS[attempts])
+
+
 def hold_for_fix(stall: Stall) -> Action | None:
-    if advice := ADVICE.get(stall.finding.cause):
+    cause = stall.finding.cause
+    untried = cause == Cause.OVERFLOW and not _may_compact(stall)
+    if advice := NOT_COMPACTED if untried else ADVICE.get(cause):
         return Hold(f"{advice}: {stall.evidence.stop.error[:300] or stall.finding.reason}")
     return None
+
+
+def pause_after_empty(stall: Stall) -> Action | None:
+    delay = EMPTY_RETRY_SECONDS[min(stall.streak, len(EMPTY_RETRY_SECONDS) - 1)]
+    if stall.finding.cause != Cause.EMPTY or not delay or not stall.can_pause:
+        return None
+    return Wait(stall.now + delay)
 
 
 def nudge(stall: Stall) -> Action:
@@ -103,10 +130,30 @@ RECOVERIES: tuple[Recovery, ...] = (
     back_off,
     compact_once,
     retry_once,
+    retry_unknown,
     hold_for_fix,
+    pause_after_empty,
     nudge,
 )
 
 
 def _attempts(stall: Stall) -> int:
     return stall.errors.attempts if stall.errors else 0
+
+
+def _outlasts_its_reset(stall: Stall) -> bool:
+    """Whether "resets 3pm" now reads as tomorrow, but meant today when these errors began."""
+    stop, resume_at = stall.evidence.stop, stall.finding.resume_at or 0
+    if stall.errors is None or stop.resets_at or resume_at < stall.now + PROBE_SECONDS[-1]:
+        return False
+    meant = reset_as_of(
+        stop.error,
+        provider=stop.model.provider,
+        at=stall.errors.since,
+        zone=stall.evidence.agent.zone,
+    )
+    return meant is not None and meant < stall.now
+
+
+def _may_compact(stall: Stall) -> bool:
+    return Can.COMPACT in stall.evidence.agent.can and not stall.evidence.stop.compaction_off

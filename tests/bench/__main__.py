@@ -3,7 +3,7 @@
 import resource
 import sys
 
-from tests.bench import agents, commands, latency, memory
+from tests.bench import agents, commands, errors, latency, memory
 
 MEASURES = {
     "verdict": latency.verdict,
@@ -16,6 +16,7 @@ MEASURES = {
     "idle": memory.idle,
     "status": commands.status,
     "report": commands.report,
+    "errors": errors.errors,
 }
 
 names = sys.argv[1:] or list(MEASURES)

@@ -68,7 +68,7 @@ def late():
         """Ten turns, then a stop that gets a nudge."""
         for _ in range(10):
             take_turn(wire, next(numbers))
-        wire.stop()
+        wire.stop(reason="length")
 
     with daemon() as home:
         old, young = after(home, 5000), [after(home, 50) for _ in range(20)]

@@ -31,7 +31,7 @@ def night(home, connect):
         wires[name].stop(words)
     wires["asks"].stop(f"{HOSTILE[:60]} Shall I drop the old tables?")
     for _ in range(4):
-        wires["tired"].stop()
+        wires["tired"].stop(reason="length")
     for n in "12":
         wires[f"limit-{n}"].stop(reason="error", error=LIMIT)
         wires[f"key-{n}"].stop(reason="error", error="402 Insufficient balance")
@@ -97,7 +97,7 @@ def test_the_report_works_with_the_daemon_stopped(home, night):
     home.heeler("stop")
     report = as_json(home, "report", "--since", "1h30m")
     assert report["tasks"] == {"claimed": 2}
-    assert report["stalls"] == {"empty": 5, "quota": 2, "billing": 2}
+    assert report["stalls"] == {"empty": 1, "truncated": 4, "quota": 2, "billing": 2}
     assert (report["nudges"], report["nudges_with_progress"], report["tokens_nudged"]) == (
         4,
         1,

@@ -69,7 +69,7 @@ def test_an_edit_applies_at_the_next_decision_and_a_broken_file_keeps_its_values
     home.configure('unstall.continue_text = "onward"\njudge.prompt_file = "judge.md"')
     wire.stop()
     home.configure("[unstall")
-    wire.stop()
+    wire.stop(reason="length")
     assert [nudge["text"].split()[0] for nudge in wire.got("send")] == ["onward", "onward"]
     assert any("last good values" in notice["text"] for notice in wire.got("notice"))
     wire.stop("Now I'll fix it:")

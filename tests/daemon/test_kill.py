@@ -52,7 +52,7 @@ class Load:
             self.stop, self.since_prompt = None, 0
             wire.prompt()
         else:
-            self.stop = {"id": f"stop {next(self.numbers)}"}
+            self.stop = {"id": f"stop {next(self.numbers)}", "reason": "length"}
             wire.stop(**self.stop)
 
     def change(self, todos, request):

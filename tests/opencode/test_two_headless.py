@@ -140,6 +140,7 @@ def test_a_fallback_model_takes_over(two, model, home):
 def test_an_unknown_model_is_an_error_and_no_success(two, home):
     result = home.heeler("run", "opencode", "run", "-m", "mock/no", "go")
     assert (result.returncode, home.notes("prompt")) == (10, ["go"])
+    assert "Check the model's name" in home.wait_for_session(need="error")["detail"]
 
 
 def test_a_loop_is_stopped(two, model, home):

@@ -11,7 +11,8 @@ from tests.harness.steps import bash, call, fail, plan, say, update
 
 DONE = say("Done. All tests pass.")
 NO_MARGIN = "[recovery]\nreset_margin_seconds = 0\n"
-OVERFLOW = fail(400, "prompt is too long: 215003 tokens > 200000 maximum")
+# In words that pi doesn't know, so that it doesn't compact by itself.
+OVERFLOW = fail(400, "The conversation is too long for this model")
 
 
 def quota(seconds):
@@ -57,12 +58,30 @@ def test_the_footer_shows_a_wait_and_a_prompt_cancels_it(pi, model, home):
 
 
 def test_an_overflow_is_compacted_once_and_continues_with_the_list(pi, model):
-    pi.settings(compaction={"enabled": False, "keepRecentTokens": 1})
+    pi.settings(compaction={"keepRecentTokens": 1})
     model.script(call(plan("first", "second")), call(bash("ls")), OVERFLOW, OVERFLOW)
     result = pi.print()
     assert [entry["type"] for entry in pi.entries()].count("compaction") == 1
     assert "#2 [pending] second" in model.requests[3].texts[-1]
     assert (result.returncode, len(model.requests)) == (10, 4)
+
+
+@pytest.mark.long
+def test_an_unknown_error_is_outlasted(pi, model, home):
+    model.script(*[fail(400, "the widget could not be frobbed")] * 2, DONE)
+    assert (pi.print().returncode, len(model.requests)) == (0, 3)
+    assert [note.rpartition(" in ")[2] for note in home.notes("wait")] == ["2 s", "8 s"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("retries", "reason"), [(0, "unfamiliar"), (1, "the agent says that the error may pass")]
+)
+def test_an_unknown_error_that_pi_retries_is_transient(pi, model, home, retries, reason):
+    home.configure("recovery.headless_wait_seconds = 0")
+    pi.settings(retry={"enabled": True, "maxRetries": retries, "baseDelayMs": 1})
+    model.script(*[fail(400, "Repeat the request later.")] * 2)
+    assert reason in pi.print().stderr
 
 
 def test_an_overflow_with_nothing_to_compact_is_no_escape(pi, model):
@@ -77,12 +96,11 @@ def test_an_overflow_with_nothing_to_compact_is_no_escape(pi, model):
     [
         (fail(401, "Incorrect API key provided", code="invalid_api_key"), 2, "replace the key"),
         (fail(400, "`tool_use` ids were found without `tool_result` blocks"), 2, "this history"),
-        (fail(400, "the widget could not be frobbed"), 2, "same error"),
         (fail(402, "Insufficient balance"), 1, "Add credit"),
         (fail(404, "The model `m1` does not exist", code="model_not_found"), 1, "model's name"),
         (fail(400, "Blocked by the content filter", code="content_filter"), 1, "reword"),
     ],
-    ids=["auth", "bad_history", "unknown", "billing", "setup", "filtered"],
+    ids=["auth", "bad_history", "billing", "setup", "filtered"],
 )
 def test_an_error_that_needs_a_fix_is_held_for_the_human(pi, model, error, requests, advice):
     model.script(error, error, error)

@@ -8,7 +8,7 @@ import pytest
 from supervisor import hosts
 from tests.harness.pi import Pi
 from tests.harness.shapes import passing
-from tests.harness.steps import bash, call, plan, say
+from tests.harness.steps import bash, call, fail, plan, say
 from tests.harness.waiting import wait_until
 
 OLDEST = hosts.load("pi").series[0].oldest
@@ -96,3 +96,14 @@ def test_a_session_that_the_release_wrote_opens_whole(pi, model, home):
     assert stored
     assert all(content in last.texts for content in stored)
     assert session.read_text().startswith(text)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("version", [OLDEST, None])
+def test_with_pis_compaction_off_an_overflow_is_held(installed, model, version):
+    pi = installed(version)
+    pi.settings(compaction={"enabled": False, "keepRecentTokens": 1})
+    model.script(call(plan()), call(bash("ls")), fail(400, "prompt is too long: 9 > 8 tokens"))
+    result = pi.print()
+    assert (result.returncode, len(model.requests), model.asides) == (10, 3, [])
+    assert "may not compact" in result.stderr

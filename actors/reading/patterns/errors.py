@@ -1,251 +1,383 @@
-"""How providers word each kind of error.
+"""How providers and agents word each kind of error.
 
-Rules are searched in the error's words: lower case, without links, and with names such as
-`rate_limit_error` and `RequestsPerDay` split at each word. Every gap is bounded.
+Phrases are searched in the error's words, as `error_parts.words_of` gives them: lower case, one
+sentence to a line, one space between words, no punctuation, "n't" written out, and names such as
+`RequestsPerDay` split. A phrase starts at the start of a word and may end inside one. In a phrase,
+"…" is up to 60 characters of the same sentence, and "~" is up to three words. Every repeat is
+bounded, which keeps reading linear.
 """
 
 import re
 
 from msgspec import Struct
 
-from actors.messages.finding import Cause
+from actors.reading.patterns import error_codes as kinds
+from actors.reading.patterns.error_codes import Kind
 from actors.reading.patterns.verbose import verbose
 
 
 class Rule(Struct, frozen=True):
-    cause: Cause
-    reason: str
+    kind: Kind
     pattern: re.Pattern[str]
 
 
-# The start of a Latin word, or any other script's character. It keeps "tpm" from matching inside
-# an id, and spares trying every alternative at every letter.
-_WORD_START = r"(?: (?<![a-z0-9])(?=[a-z0-9/]) | (?=[^\0-~]) )"
+def phrases(text: str, start: str = r"(?<![a-z0-9])(?=[a-z0-9])") -> re.Pattern[str]:
+    """Phrases are separated by " | " or a line break."""
+    either = re.sub(r" \| |\n\s*", "|", text.strip())
+    either = either.replace(" … ", r"\b.{0,60}\b").replace(" ~ ", r" (?:\w{1,24} ){0,3}")
+    return re.compile(f"{start}(?:{either})", re.ASCII | re.MULTILINE)
 
 
-def _rule(cause: Cause, reason: str, pattern: str) -> Rule:
-    return Rule(cause, reason, verbose(rf"{_WORD_START}(?:{pattern})"))
+def _rule(kind: Kind, text: str) -> Rule:
+    return Rule(kind, phrases(text))
 
 
-THROTTLED = "the provider is throttling requests"
-USED_UP = "a usage limit was reached"
-NO_CREDIT = "the account is out of credit"
-TOO_LARGE = "the request is too large for the model"
-REJECTED = "the provider rejected the credentials"
-SERVER_FAULT = "the provider is failing or overloaded"
-NOT_OFFERED = "the model or endpoint isn't available to this account"
+_SPENT = "(?:exceed|reach|exhaust|hit|used up|deplet)"
+_CAP = "(?:limits?|caps?|thresholds?)"
+_MONEY = "(?:spend|spending|budget|billing|credits?|cost|expense)"
+_PERIOD = r"(?:daily|weekly|monthly|hourly|todays|(?:\d{1,2}|five|seven) ?(?:h|hour|day)s?)"
+_PLAN = "(?:plan|subscription|seat|tier|licen[sc]e)"
+_ACCOUNT = "(?:account|organi[sz]ation|org|workspace|project|team|user|key|access|consumer)"
+_OFF = "(?:disabled|suspended|deactivated|banned|terminated|locked|blocked|on hold|paused)"
+_INPUT = "(?:prompt|input|request|payload|entity|conversation|messages?|body|context|history)"
+_TOOL = "(?:tool|function) (?:use|calls?|results?|responses?|outputs?|messages?)"
+_SECRET = "(?:api ?key|key|token|credentials?|session|login|jwt|grant)"
 
-# The first rule that matches wins. Errors give advice in the words of other kinds ("add credits"
-# on a daily limit, "reduce the prompt length" on a throttle), so the surest wording goes first.
-RULES = (
-    _rule(Cause.TRANSIENT, THROTTLED, r"not\syour\susage\slimit"),
+_FILTERED = _rule(
+    kinds.FILTERED,
+    r"""content (?:filter|polic|management polic|moderation|exists risk|safety) | responsible ai
+        (?:safety|acceptable use) (?:polic|system|filter|reasons|check|measures|settings)
+        (?:violat\w{1,4}|against) ~ (?:polic|guidelines) | usage polic | policy violation
+        flagged\b | safeguards | can not help with this | considered high risk
+        (?:reason|stopped with|blocked (?:due to|by|for)) (?:safety|recitation|refusal|sensitive)
+        (?:reason|stopped with) (?:spii|blocklist|image safety) | (?:new|input|output) sensitive
+        (?:inappropriate|sensitive|unsafe|prohibited|harmful) (?:content|words|information)
+        data inspection failed | guardrail intervened | blocked by ~ (?:guardrail|moderation)
+        (?:prompt|content|output|response) (?:was |is )?blocked | model refused""",
+)
+
+_NO_CREDIT = _rule(
+    kinds.NO_CREDIT,
+    r"""(?:insufficient|not enough|out of|no|negative) (?:\w{1,12} ){0,2}(?:credits?|balance)\b
+        (?:insufficient|not enough|out of|no) (?:account )?funds
+        (?:requires? more|all available|not have any|not have enough|used all) ~ credits
+        (?:balance|credits?|funds|wallet) ~ (?:too low|insufficient|exhausted|depleted|not enough)
+        (?:balance|credits?|wallet) ~ (?:empty|used up|run out|expired|negative|required)
+        (?:exhausted|depleted|exceed) ~ (?:credits|balance) | positive balance
+        can only afford | arrear | past due | overdue | good standing | unpaid | delinquent
+        billing ~ (?:not active|disabled|enabled|issue|problem|closed) | enable billing
+        payment ~ (?:failed|declined|is required) | (?:no|valid) payment (?:method|instrument)
+        (?:plan|subscription|package|trial) ~ (?:expired|ended|inactive|lapsed|cancell?ed)
+        no active (?:subscription|plan) | (?:out of|draws? from your) extra usage
+        extra usage is required | prompt tokens limit exceeded | free allocated quota
+        free tier … exhausted | quota is not enough | exceeded current quota error""",
+)
+
+_SPEND_CAP = _rule(
+    kinds.SPEND_CAP,
+    rf"""{_SPENT}\w{{0,3}} … (?:{_MONEY} (?:hard )?{_CAP}|budget(?! tokens))\b
+         {_MONEY} (?:hard )?{_CAP} … {_SPENT} | budget ~ {_SPENT} | (?:out of|over) budget
+         (?:raise|increase) ~ {_MONEY} {_CAP} | specified ~ usage limits?
+         (?:individual|(?:org|team|workspace|group|channel)s) (?:monthly )?usage limit
+         hard (?:billing )?limit | limit ~ set (?:to 0|by ~ (?:admin|owner))
+         key limit exceeded(?! (?:dai|week|month)ly)""",
+)
+
+_SWITCHED_OFF = _rule(
+    kinds.SWITCHED_OFF,
+    rf"""{_ACCOUNT} (?:\w{{1,24}} )?(?:(?:has|have) been |is |was )(?:currently )?{_OFF}
+         {_ACCOUNT} (?!terminated){_OFF} | (?:deactivated|suspended|disabled) {_ACCOUNT}
+         (?:disabled|turned off|revoked) by ~ (?:admin|owner|organi[sz]ation)
+         (?:organi[sz]ation|admin\w{{0,7}}) has (?:disabled|turned off)
+         disabled in this account""",
+)
+
+_NOT_IN_PLAN = _rule(
+    kinds.NOT_OFFERED,
+    rf"""not (?:\w{{1,9}} )?(?:available|included|supported|enabled|covered) … {_PLAN}\b
+         {_PLAN} … not (?:yet )?(?:include|support|cover|have access|allow)
+         requires? an? ~ {_PLAN}\b | only available … (?:{_PLAN}|subscribers|paid)
+         to use … upgrade to | (?:quota|limit|metric)\b.{{0,160}}\blimit 0\b""",
+)
+
+_TOO_LARGE = _rule(
+    kinds.TOO_LARGE,
+    rf"""{_INPUT} (?:\w{{1,8}} ){{0,2}}too (?:long|large|big) | too (?:long|large) for ~ model
+         context (?:length|window|size|limit|overflow) | exceeds? ~ context\b
+         max(?:imum)? (?:allowed )?(?:prompt|model|input|context|sequence|seq) (?:len|tokens?|size)
+         (?:input|prompt) (?:token count|tokens?|length|size|characters) … (?:exceed|longer than)
+         (?:prompt|input|body|payload|conversation|request size) (?:size )?exceed
+         exceed\w{{0,2}} ~ (?:model|input|prompt|max|maximum) (?:tokens?|length) limit
+         exceed\w{{0,2}} ~ max(?:imum)? (?:message tokens|request size|body size)
+         reduce the length of the messages | range of input length | max new tokens must be
+         total message (?:size|tokens?) … exceed | more than max tokens allowed
+         too many (?:input tokens|total text bytes)(?! per) | max tokens must be at least 1 got""",
+)
+
+_BAD_HISTORY = _rule(
+    kinds.BAD_HISTORY,
+    rf"""{_TOOL}\b.{{0,120}}\b(?:without|must (?:be|have)|not found|not follow|corresponding)
+         {_TOOL}\b.{{0,120}}\b(?:did not have|not match|concurrency|preced|mismatch|unique)
+         (?:unexpected|duplicate|missing|orphan(?:ed)?|unmatched|unknown) {_TOOL}
+         tool (?:use |call )?ids? … (?:invalid|missing|required|should|not found)
+         invalid tool (?:use|call) id | tool use (?:name|input) | no {_TOOL} (?:found|for)
+         (?:messages?|input|contents?) \d{{1,5}} … (?:required|should|must|invalid|too long|empty)
+         (?:invalid|unknown parameter|missing required parameter) (?:messages|input) \d
+         function (?:calls?|response) (?:turn|parts|and responses) | role tool must
+         (?:invalid|missing|corrupted) ~ signature (?:in|for) (?:think|function)
+         thought signature | thinking blocks? | expected thinking | redacted thinking
+         reasoning (?:content|details) | encrypted (?:content|index) | failed to decrypt
+         without its required | item with id\b.{{0,90}}not found | duplicate item
+         previous response … not found | roles? ~ (?:must )?alternate | alternate between
+         (?:expected last|unexpected) role | role … must (?:precede|follow) | message prefill
+         (?:first|last|final|system|assistant) (?:message|turn|content) … (?:must|can not|should)
+         must (?:start|end|begin) with a user | consecutive (?:user|assistant) | no user query
+         (?:content|blocks?|text field|message) … (?:non empty|not be empty|is blank)
+         non empty content | (?:low|high|lone|unpaired) surrogate
+         (?:image|pdf) … (?:exceed|too large|not be processed|not valid|not match|password)
+         (?:not process|unable to (?:process|resize)|invalid|too many) (?:input )?(?:image|pdf)""",
+)
+
+_USED_UP = _rule(
+    kinds.USED_UP,
+    rf"""per (?:day|week|month)\b | [tr]pd\b | (?:hour|week|month) allocated quota
+         {_PERIOD} … (?:limit|quota|allowance|allocation|cap\b|usage|credits|included)
+         (?:usage|session|plan) (?:limit|cap\b|quota) | (?:free|included) usage ~ {_SPENT}
+         (?:hit|reached) your (?!.{{0,30}}(?:rate|concurren|minute))(?:\w{{1,20}} ){{0,4}}limit
+         (?:opus|sonnet|fable) ~ limit reached | out of (?:\w{{1,12}} )?(?:usage|messages)
+         exhausted your capacity | quota ~ (?:exhausted|reset|refresh) | allowance ~ {_SPENT}
+         (?:used|exhausted) (?:up |all )?(?:of )?your ~ (?:usage|quota|allowance|requests)
+         billing cycle | premium (?:requests?|model quota)""",
+)
+
+_NOT_OFFERED = _rule(
+    kinds.NOT_OFFERED,
+    r"""(?:model|deployment)\b.{0,80}\b(?:not (?:be |was )?found|not exist|not supported)
+        model\b.{0,80}\b(?:decommissioned|deprecated|retired|end of (?:its )?life|discontinued)
+        model … (?:no longer|restricted|not (?:enabled|allowed|permitted|activated|installed))
+        (?:unknown|invalid|unsupported|no such|not a valid|not a recognized|not find) model
+        model (?:identifier|id|name) ~ invalid | issue with the selected model
+        model unavailable (?!.{0,40}(?:try|later|due|temporar|load)) | unknown provider
+        no (?:endpoints|allowed providers) ~ (?:found|available) | no (?:route|provider) for
+        no (?:\w{1,12} )?models? (?:is )?(?:loaded|selected|available for session|configured)
+        (?:not have|no|not allowed to|not authorized to) access ~ model | must be verified
+        on demand throughput | use case details | api has not been used | data policy
+        (?:country|region|location|territory) … not supported | available in your (?:region|country)
+        unsupported (?:countr|region|location) | only authorized for use with
+        (?:clients?|apps?|agents?) ~ not (?:supported|allowed)
+        only available for coding agents""",
+)
+
+_MISCONFIGURED = _rule(
+    kinds.MISCONFIGURED,
+    r"""not support ~ (?:tool|function|image|think|vision|reason|stream|parameter|model|system)
+        (?:tools?|calling|images?|input|thinking|parameter|effort|role) … not (?:support|avail)
+        (?:unsupported|unknown|unrecognized|unexpected) ~ (?:parameter|value|argument|field|variant)
+        unknown name | property ~ unsupported | extra inputs | extra forbidden
+        tool choice requires
+        requires jinja | jinja template | invalid ~ schema | schema is invalid | tools \d{1,4}\b
+        (?:max (?:completion |output )?tokens|temperature|top p|budget tokens) … (?:must|should)
+        max (?:completion |output )?tokens … (?:too large|maximum|invalid|range|above)
+        (?:invalid|range of) ~ (?:max tokens|temperature|reasoning effort|beta flag)
+        (?:too many|maximum of \d{1,4}) tools | duplicate tool | tool names must be unique
+        requires more system memory | self signed | (?<!unknown )certificate
+        (?:invalid|failed to parse) (?:base )?url | url ~ can not be parsed | host not allowed
+        environment variable | (?:newer|minimum|unsupported|outdated) ~ version
+        or newer is required
+        (?:upgrade|update) ~ (?:client|cli|latest version) | no space left""",
+)
+
+_REJECTED = _rule(
+    kinds.REJECTED,
+    rf"""(?:invalid|incorrect|expired|revoked|bad|no|missing|wrong) ~ (?:api ?key|credentials|grant)
+         (?:invalid|expired|revoked|missing) ~ (?:bearer|access|o?auth|refresh|security) token
+         {_SECRET}\b.{{0,40}}\b(?:expired|revoked|not valid|is invalid|invalidated|leaked)
+         api ?key ~ (?:missing|not set|not found|required|invalid) | expired token | api key helper
+         run login | (?:log|sign) ?in again | not (?:logged|signed) in | re ?authenticate
+         not (?:load|resolve|find) ~ (?:credentials|authentication)
+         refresh token ~ (?:used|reused)
+         insufficient ~ (?:scopes?|permissions) | missing scopes | scope requirement
+         (?:missing|no) … authori[sz]ation""",
+)
+
+# Wording that settles the cause whatever the status, since providers send an empty balance as a
+# 400, a 401, a 429 and a 500. The first rule that matches wins. Errors give advice in the words of
+# other kinds ("add credits" on a daily limit), so a phrase says what happened and not what to do.
+SURE = (
     _rule(
-        Cause.FILTERED,
-        "the provider's content filter refused it",
-        r"""content\s(?:filter|policy|management\spolicy|moderation|exists\srisk) | responsible\sai
-          | (?:usage|safety|acceptable\suse)\s(?:polic|system|filter|reasons|check) | flagged\s
-          | (?:reason|blocked\s(?:due\sto|by|for))\W{1,6}
-                (?:safety|recitation|refusal|sensitive|spii|blocklist)
-          | prohibited\scontent | data\sinspection\sfailed | guardrail\sintervened | new\ssensitive
-          | (?:inappropriate|sensitive|unsafe)\scontent | considered\shigh\srisk
-          | 敏感 | 不安全 | 内容(?:审核|违规|安全)""",
+        kinds.THROTTLED,
+        r"""not your usage limit | would exceed the rate limit | high frequency
+            another ~ process is refreshing | spend limit unavailable""",
     ),
+    _NO_CREDIT,
+    _SPEND_CAP,
+    _SWITCHED_OFF,
+    _FILTERED,
+    _NOT_IN_PLAN,
+    _TOO_LARGE,
+    _BAD_HISTORY,
+    _USED_UP,
     _rule(
-        Cause.BILLING,
-        NO_CREDIT,
-        r"""(?:insufficient|not\senough|out\sof|no|more|all\savailable)\s(?:\w+\s)?
-            (?:credits?|balance|funds)\b
-          | (?:balance|credits?)\s(?:is\s|are\s|has\sbeen\s|have\sbeen\s)?
-            (?:too\slow|insufficient|exhausted|depleted|not\senough)
-          | can\sonly\safford | arrear | past\sdue | overdue | good\sstanding | unpaid
-          | billing\s(?:hard\slimit|not\sactive|(?:is\s)?disabled|to\sbe\senabled|error)
-          | (?:plan|subscription|package|trial)\s(?:has\s|is\s)?(?:expired|ended|inactive)
-          | budget\s(?:has\sbeen\s)?exceeded | prompt\stokens\slimit\sexceeded
-          | key\slimit\sexceeded(?!\s\((?:dai|week|month)ly) | free\sallocated\squota
-          | free\stier\s.{0,30}exhausted | quota\sis\snot\senough | exceeded\scurrent\squota\serror
-          | 余额不足 | 欠费 | 套餐已?[到过]期""",
-    ),
-    _rule(
-        Cause.OVERFLOW,
-        TOO_LARGE,
-        r"""(?:prompt|input|request|payload|entity|conversation|messages?|body)\s
-            (?:is\s|was\s)?too\s(?:long|large|big)
-          | context\s(?:length|window|size|limit|overflow)
-          | max(?:imum)?\s(?:prompt|model|input|context)\slen
-          | (?:input|prompt)\s(?:token\scount|tokens?|length|size)\b.{0,50}
-                (?:exceed|longer\sthan|too\slong)
-          | exceeded\smodel\stoken\slimit | reduce\sthe\slength\sof\sthe\smessages
-          | range\sof\sinput\slength | prompt\sexceeds
-          | total\smessage\s(?:size|tokens?)\b.{0,30}exceed
-          | too\smany\s(?:input\stokens|total\stext\sbytes)(?!\sper)
-          | 上下文.{0,10}(?:超|过长) | (?:输入|prompt\s?).{0,10}(?:超长|过长|超过.{0,8}长度)""",
-    ),
-    _rule(
-        Cause.BAD_HISTORY,
-        "the provider rejected the conversation's history",
-        r"""tool\s(?:use|calls?|results?)\b.{0,120}
-            (?:without|must\s
-                (?:be|have)|not\sfound|not\sfollow|corresponding|did\snot\shave|concurrency)
-          | (?:unexpected|duplicate|invalid|missing)\s\W?tool\s(?:use|call)\sid
-          | role\s\W?tool\W?\smust
-          | no\stool\s(?:output|call)\sfound
-          | function\s(?:calls?|response)\s(?:turn|parts|and\sresponses)
-          | (?:invalid|missing\sa|missing|corrupted)\s\W?(?:thought\s)?signature\W?\s
-                (?:in|for)\s\W?(?:think|function)
-          | thought\ssignature | thinking\W?\sblocks? | expected\s\W?thinking | reasoning\scontent
-          | encrypted\scontent | without\sits\srequired | item\swith\sid\s.{0,90}not\sfound
-          | roles\smust\salternate | expected\slast\srole | unexpected\srole
-          | assistant\smessage\sprefill
-          | (?:content|blocks?|text\sfield)\s.{0,60}(?:non-empty|not\sbe\sempty|is\sblank)
-          | non-empty\scontent
-          | image\s.{0,40}exceeds? | could\snot\sprocess\simage | (?:low|high)\ssurrogate""",
-    ),
-    _rule(
-        Cause.QUOTA,
-        USED_UP,
-        r"""per[\s-](?:day|week|month)\b | [tr]pd\b
-          | (?:daily|weekly|monthly|hourly|(?:\d|five)[\s-](?:hour|day)s?)\W.{0,30}
-                (?:limit|quota|allowance|cap\b)
-          | (?:hour|week|month)\sallocated\squota
-          | (?:usage|session|plan|spend(?:ing)?)\s(?:limit|cap\b)
-          | (?:hit|reached)\syour\s(?!.{0,20}(?:rate|concurren))(?:\w+\s){0,2}limit
-          | out\sof\s(?:\w+\s)?usage
-          | exhausted\syour\scapacity | quota\sexhausted | billing\scycle | premium\srequests?
-          | 使用上限 | [每今当本][日天周月].{0,12}(?:上限|限额|额度)
-          | [额配][度额].{0,4}(?:用[完尽]|耗尽)""",
-    ),
-    _rule(
-        Cause.TRANSIENT,
-        THROTTLED,
-        r"""per[\s-](?:min|sec) | [tr]pm\b | qps\b | concurren | allocated\squota\sexceeded
-          | e\.g\.\scheck\squota | rate\squota | 并发 | 频率 | 频繁 | 限流 | 速率""",
+        kinds.THROTTLED,
+        r"""per (?:min|sec) | [tr]p[ms]\b | qps\b | concurren | allocated quota exceeded
+            eg check quota | rate quota | token quota exceeded""",
     ),
     # One provider's words for an empty balance, which others borrow for limits that do reset.
-    _rule(Cause.BILLING, NO_CREDIT, r"insufficient\squota | 额度不足"),
+    _rule(kinds.NO_CREDIT, r"insufficient quota"),
     _rule(
-        Cause.QUOTA,
-        USED_UP,
-        r"current\squota.{0,900}resource\sexhausted | resource\sexhausted.{0,200}current\squota",
+        kinds.USED_UP,
+        r"""current quota(?s:.{0,900})resource exhausted | current quota(?s:.{0,300})metric
+            resource exhausted(?s:.{0,200})current quota""",
     ),
-    _rule(Cause.BILLING, NO_CREDIT, r"plan\sand\sbilling\sdetails"),
+    _rule(kinds.NO_CREDIT, r"plan and billing details"),
     _rule(
-        Cause.QUOTA,
-        USED_UP,
-        r"""quota\s(?:\w+\s){0,2}(?:exceeded|reached|used)
-          | (?:exceeded|no|out\sof)\s(?:\w+\s){0,2}quota
-          | per[\s-]hour""",
+        kinds.USED_UP,
+        rf"""quota ~ (?:{_SPENT}|used) | (?:exceeded|no|out of|reached) ~ quota | per hour""",
     ),
+    _NOT_OFFERED,
+    _MISCONFIGURED,
+    _REJECTED,
+)
+
+# These go before the status, since a throttle comes as a 400, a 403 and a 500 too.
+THROTTLES = (
     _rule(
-        Cause.TRANSIENT,
-        THROTTLED,
-        r"""rate[\s-]?limit | too\smany\s(?:requests|tokens) | throttl
-          | resource\sexhausted | slow\sdown""",
-    ),
-    _rule(Cause.BILLING, NO_CREDIT, r"payment\s(?:required|method) | 充值"),
-    _rule(
-        Cause.SETUP,
-        NOT_OFFERED,
-        r"""model\b.{0,80}(?:not\sfound|not\sexist|not\ssupported|decommissioned|deprecated|retired)
-          | (?:unknown|invalid|unsupported|no\ssuch|not\sa\svalid)\smodel
-          | model\sidentifier\sis\sinvalid
-          | no\sendpoints\sfound | deployment\s.{0,40}(?:not\sfound|not\sexist)
-          | no\smodels?\s(?:loaded|selected)
-          | (?:not|\w+n't)\shave\saccess\sto\s(?:the\s|this\s)?model | must\sbe\sverified
-          | on-demand\sthroughput
-          | (?:country|region|location|territory)\b.{0,30}not\ssupported
-          | available\sin\syour\s(?:region|country)
-          | (?:plan|subscription)\s.{0,30}not\s(?:yet\s)?include | api\shas\snot\sbeen\sused
-          | 模型.{0,6}不存在 | 无权.{0,4}模型""",
-    ),
-    _rule(
-        Cause.SETUP,
-        "the agent or server is set up in a way that can't work",
-        r"""(?:not|\w+n't)\ssupport\s(?:tool|function|image|think|vision)
-          | tool\schoice\srequires | requires\s--
-          | (?:unsupported|unknown|unrecognized)\s(?:parameter|value|request\sargument)
-          | extra\sinputs
-          | invalid\sschema | requires\smore\ssystem\smemory | self[\s-]signed | certificate
-          | invalid\surl
-          | (?:no|missing)\sapi\skey | api\skey\s(?:is\s)?(?:missing|not\sset)""",
-    ),
-    _rule(
-        Cause.AUTH,
-        REJECTED,
-        r"""(?:invalid|incorrect|expired|revoked|bad)\s(?:x-)?
-            (?:api[\s-]?key|credentials|grant|(?:bearer|access|auth)\stoken)
-          | (?:key|token|credentials?|session)\b.{0,40}
-                (?:expired|revoked|not\svalid|is\sinvalid|invalidated)
-          | expired\stoken | (?:un)?authenticat | unauthori[sz]ed | /login
-          | (?:log|sign)\s?in\sagain
-          | not\slogged\sin | refresh\stoken | 鉴权 | 认证失败 | 身份验证
-          | 令牌.{0,4}(?:过期|无效) | 无效的?令牌""",
-    ),
-    _rule(
-        Cause.TRANSIENT,
-        "the connection failed",
-        r"""e(?:conn[a-z]+|timedout|pipe|notfound|(?:host|net)unreach)\b
-          | eai\sagain | und\serr | fetch\sfailed
-          | failed\sto\sfetch | socket | network | connection
-          | (?:unable\sto|could\snot|cannot)\sconnect
-          | timed?\s?out | deadline\sexceeded | terminated | premature | other\sside\sclosed
-          | broken\spipe
-          | stream\s.{0,30}(?:ended|closed|disconnected|error|interrupted) | ended\swithout | eof\b
-          | unexpected\send\sof | error\s(?:sending\srequest|decoding\sresponse)
-          | incomplete\schunked
-          | 超时 | 网络""",
-    ),
-    _rule(
-        Cause.TRANSIENT,
-        SERVER_FAULT,
-        r"""overload | capacity | high\s(?:demand|load|traffic) | busy
-          | unavailable | temporar | bad\sgateway
-          | (?:internal|server)\s(?:\w+\s){0,2}(?:error|exception) | loading\smodel
-          | model\s.{0,20}(?:loading|not\sready)
-          | no\shealthy\supstream | (?:try\sagain|retry)\s(?:later|shortly|in|after) | can\sretry
-          | 繁忙 | 过载 | 负载 | 访问量过大 | 稍后[重再]试 | 内部错误""",
+        kinds.THROTTLED,
+        r"""rate ?limit | too many (?:requests|calls) | too many tokens (?:please|processed)
+            throttl | resource (?:has been )?exhausted | slow down | too (?:quickly|frequent|fast)
+            limiting requests | cool(?:ing)? ?down | request (?:limit|rate)""",
     ),
 )
 
-# Only if no wording is known, and only where a status is written: not any three digits.
-STATUS = verbose(r"""
-    (?: ^\W{0,3} | \b(?:http(?:/[\d.]{1,3})?|status|code|error)\W{1,5} ) ([45]\d\d) (?![\w-]|\.\d)
-""")
-STATUSES = {
-    401: (Cause.AUTH, REJECTED),
-    402: (Cause.BILLING, NO_CREDIT),
-    403: (Cause.AUTH, REJECTED),
-    404: (Cause.SETUP, NOT_OFFERED),
-    413: (Cause.OVERFLOW, TOO_LARGE),
-    429: (Cause.TRANSIENT, THROTTLED),
-    **dict.fromkeys((408, 409, 425, 498, 499, *range(500, 600)), (Cause.TRANSIENT, SERVER_FAULT)),
-}
+# Wording that goes after a status that means something, such as the 401 in "stream error: 401".
+LIKELY = (
+    _rule(
+        kinds.NO_CREDIT, r"payment (?:required|method) | (?:add|buy|purchase) ~ credits | top up"
+    ),
+    _rule(kinds.TOO_LARGE, r"too many tokens | token limit | exceeds the limit of \d"),
+    _rule(kinds.CUT_OFF, r"exceeded ~ output token maximum"),
+    _rule(
+        kinds.DISCONNECTED,
+        r"""e(?:conn[a-z]{4,8}|timedout|pipe|notfound|proto|(?:host|net)(?:unreach|down))\b
+            eai again | und err | getaddrinfo | fetch failed | failed to fetch | failed reason
+            (?:web ?)?socket | other side closed | broken pipe | premature | eof\b | goaway
+            (?:unable to|not|failed to) (?:connect|reach|resolve) | no (?:internet|route to host)
+            connection ~ (?:error|failed|refused|reset|lost|closed|dropped|aborted|terminated)
+            network (?:\w{1,10} )?(?:error|failure|unreachable|lost|issue) | name resolution
+            timed ?out | deadline exceeded | went to sleep | mid (?:response|stream)
+            (?:stream|streaming|response) … (?:ended|closed|disconnected|interrupted|stalled)
+            (?:stream|streaming) … (?:error|failed|cancell?ed|cut|aborted|unreadable|reset)
+            response … (?:stopped|never arrived|incomplete|malformed|cut (?:off|short))
+            ended (?:without|the response) | (?:stopped|ended|closed) before | bad record mac
+            error (?:sending request|decoding response|while reading) | incomplete chunked
+            content block (?:not found|already closed) | (?:tls|ssl) handshake | transport error""",
+    ),
+    _rule(
+        kinds.SERVER_FAULT,
+        r"""overload | capacity | high (?:demand|load|traffic|volume) | heavy load | busy
+            temporar | bad gateway | service ~ unavailable | no healthy | maintenance
+            (?:internal|server) (?:\w{1,12} ){0,2}(?:error|exception) | loading model
+            model ~ (?:loading|not ready|warming|crashed|unloaded) | admission ceiling
+            (?:empty|malformed|invalid|unpars\w{4,5}) ~ (?:response|function call|completion|chunk)
+            no (?:response|output|content|choices)\b | (?:not get|without) a response
+            tool call ~ not be parsed | unfinished tool call | failed to (?:call a|generate)
+            response has no body | (?:reason|stopped with) (?:error|network|abort|other)""",
+    ),
+    _rule(
+        kinds.REJECTED,
+        r"""(?:un)?authenticat | unauthori[sz]ed | not authori[sz]ed | invalid token | forbidden
+            refresh ~ token | (?:token|oauth) refresh | (?:access|permission) denied
+            (?:in|from) token$""",
+    ),
+    _rule(kinds.NOT_OFFERED, r"model … not available"),
+)
+
+# A refusal in unknown words still says what it is about: the size, the history or the settings.
+SUBJECTS = (
+    _rule(
+        kinds.TOO_LARGE,
+        r"""(?:tokens|length|bytes) … (?:exceed|limit|maximum|more than|greater than)
+            exceed\w{0,2} … (?:tokens?|length|bytes) | n ctx | n keep | compact""",
+    ),
+    _rule(
+        kinds.BAD_HISTORY,
+        rf"""{_TOOL} | messages\b | roles?\b | (?:user|assistant|system) (?:message|turn)
+             contents?\b | signature | call id | items?\b | parts\b | history | conversation""",
+    ),
+    _rule(
+        kinds.MISCONFIGURED,
+        r"""model | provider (?:is|must|not) | parameter \w | header | schema | tools?\b | thinking
+            reasoning | version | region | location | project | endpoint | url\b | config | beta
+            not (?:supported|allowed|permitted|implemented) | unsupported | is missing""",
+    ),
+)
+# What makes an error a refusal, when no status or name says so.
+REFUSAL = phrases(
+    r"""invalid | must\b | should\b | missing | require[sd] | unsupported | not (?:support|allow)
+        expected | can not be | only\b | exceed | supported"""
+)
+# A 401 or 403 that names the model is about the plan, and not about the key.
+ABOUT_THE_MODEL = phrases(r"models?\b")
+
+# A gateway's word that the provider behind it failed. It says so of a refusal too.
+RELAYED = (
+    _rule(
+        kinds.SERVER_FAULT,
+        r"""provider ~ (?:error|failed|failure) | upstream | no available | all ~ failed
+            (?:failure|error) ~ (?:while|during) (?:generat|process|stream)""",
+    ),
+)
+
+# Hints, which count for nothing in a bad request, since a refusal too may end with "try again".
+HINTS = (
+    _rule(
+        kinds.SERVER_FAULT,
+        r"""unavailable | queue | retry (?:delay|limit) | after ~ (?:retries|attempts) | went wrong
+            (?:try|retry|repeat) ~ (?:again|later|shortly|in|after)\b | (?:can|please) retry
+            retrying | retryable | transient | out of memory | crash | unexpected error""",
+    ),
+    _rule(
+        kinds.DISCONNECTED,
+        r"""network | connection | timeout | terminated | unexpected end of | disconnect
+            (?:request|operation) (?:was )?(?:aborted|cancell?ed) | http ?2 | proxy | net err
+            (?:json|sse) pars | not parse | not valid json | unexpected token | (?:ssl|tls)\b""",
+    ),
+    _rule(kinds.USED_UP, rf"limit {_SPENT}"),
+)
 
 # "Limit 30000, Requested 50012": a request that no wait will make fit.
-LIMIT_AND_REQUEST = verbose(
-    r"limit:?\s(\d{1,12}),\s(?:used:?\s\d{1,12},\s)?requested:?\s~?(\d{1,12})"
+LIMIT_AND_REQUEST = phrases(r"limit (\d{1,12}) (?:used \d{1,12} )?requested (\d{1,12})")
+
+# Google puts a delay of under a minute on a daily quota too, and it says nothing of the reset.
+DAILY_METRIC = phrases(r"per day per (?:project|user) | per model per day")
+
+# The length of a limit's window, as in "5-hour limit" and "limit reached for 5 hour".
+COUNTED_WINDOW = phrases(
+    r"""(\d{1,3}|five|seven) ?(h|hour|day|week)s? ~ (?:limit|window|quota|cap\b|usage|period)
+        limit (?:reached )?(?:for|per|every) (\d{1,3}) (hour|day|week)"""
 )
+COUNTS = {"five": 5, "seven": 7}
+NAMED_WINDOWS = (
+    (phrases(r"hourly | per hour"), 3600),
+    # The agents that speak of a session's limit mean five hours.
+    (phrases(r"session (?:usage )?limit"), 5 * 3600),
+    (phrases(r"daily | per day | todays"), 86400),
+    (phrases(r"weekly | per week"), 7 * 86400),
+    (phrases(r"monthly | per month"), 31 * 86400),
+)
+
+# Cerebras answers a request that is too long with a bare 400.
+BARE_400 = phrases(r"400 (?:status code )?no body")
 
 # Z.ai writes China time with no zone. Its codes give it away behind a gateway too.
 CHINA_TIME_PROVIDER = verbose(r"z[.\-_]?ai\b | zhipu | bigmodel | \bglm")
 CHINA_TIME_ERROR = verbose(r"(?:code\W{1,6}|\[)13[01]\d\b | 限额将在")
 FULL_TIMESTAMP = verbose(r"\d{4}-\d\d-\d\d")
 
-# Google puts a delay of under a minute on a daily quota too, and it says nothing of the reset.
-DAILY_METRIC = verbose(r"per\sday\sper\s(?:project|user) | per\smodel\sper\sday")
-
-LINK = verbose(r"https?://[^\s\"'<>]{1,300}")
-WORD_BREAK = verbose(r"(?<=[a-z])(?=[A-Z]) | _ | \\[nt]")
-
 # What differs between two showings of one error: ids, dates and numbers.
 VOLATILE = verbose(r"""
-    (?<![a-z\d]) (?: (?:req|msg|chatcmpl|resp|toolu|call|gen)[_-][\w-]++ | [a-z]*+\d[a-z\d]*+
-        | [a-f]{4,}+(?=-)
-                   | (?<=-)[a-f]{4,}+ )
-  | (?:request|trace|correlation)[\s_-]?id\W{1,6}[\w-]++
+    (?<![a-z\d]) (?: (?:req|msg|chatcmpl|resp|toolu|call|gen)[_-][\w-]{1,200}+
+                   | [a-z]{0,200}+\d[a-z\d]{0,200}+ | [a-f]{4,32}+(?=-) | (?<=-)[a-f]{4,32}+ )
+  | (?:request|trace|correlation)[\s_-]?id\W{1,6}[\w-]{1,200}+
   | \b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[ap]m)\b
-""")
-
-SPENDING = verbose(r"""
-    \b spend(?:ing)?\s(?:limit|cap) | \b(?:budget|billing|credit|cost)\s(?:hard\s)?(?:limit|cap)
-  | \b out\sof\s(?:extra\susage|credits) | 余额 | 消费(?:上限|限额)
 """)

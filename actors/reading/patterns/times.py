@@ -94,6 +94,6 @@ QUOTED_HEADER = _pattern(
         (?P<value> [\w.:+-]{1,40} )"""
 )
 RESET_HEADER = _pattern(
-    r"""(?P<family> (?:.*rate-?limit.* | x-.*-(?:primary|secondary)) ) -reset
-        (?:-at|-after(?:-seconds)?)? (?P<limit> -.+ )?"""
+    r"""(?P<family> (?:.{0,30}rate-?limit.{0,40} | x-.{0,60}-(?:primary|secondary)) ) -reset
+        (?:-at|-after(?:-seconds)?)? (?P<limit> -.{1,40} )?"""
 )

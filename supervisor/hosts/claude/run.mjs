@@ -52,6 +52,7 @@ export class Run {
       reason: this.#reason(reason),
       text: failed ? "" : (text || this.output).slice(-SIZES.TEXT_CHARS),
       error: failed ? (error || reason).slice(0, SIZES.PROMPT_CHARS) : "",
+      error_kind: reason === "refusal" ? reason : "",
       tail: messages.flatMap(lines).slice(-SIZES.TAIL_MESSAGES),
       refused: this.halted,
       background: Boolean(tasks.length || ending.session_crons?.length),

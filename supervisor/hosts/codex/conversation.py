@@ -247,7 +247,8 @@ class Conversation:
         turn = self._transcript.latest()
         error = turn.error or self._error
         reason = "length" if "max_output_tokens" in error else "error"
-        self._report(reason=reason, error=error, resets_at=turn.resets_at, open=False)
+        known = {"status": turn.status, "error_kind": turn.error_kind, "resets_at": turn.resets_at}
+        self._report(reason=reason, error=error, open=False, **known)
         # heeler learns of a /clear with the next prompt, which ends the wait like any other.
         self._when(self._cleared, lambda: self._session.report(events.Input()), SLOW_POLL_SECONDS)
 

@@ -48,6 +48,9 @@ class Turn:
     # The end of a shell can be recorded before the output that shows it running.
     ended: set[str] = field(default_factory=set)
     error: str = ""
+    # Codex's name for the error, and the HTTP status that some names come with.
+    error_kind: str = ""
+    status: int = 0
     resets_at: float | None = None
 
 
@@ -125,10 +128,11 @@ class Transcript:
                 spent = [w.get("resets_at") or 0 for w in windows if w["used_percent"] >= 100]
                 turn.resets_at = max(spent, default=0) or None
             case {"type": "task_complete", "error": {"message": str(message)} as error}:
-                turn.error = message
+                turn.error_kind, turn.status = _kind_and_status(error.get("codex_error_info"))
                 # Credits can outlast a spent window, and then its reset is no cure for an error.
-                if error.get("codex_error_info") != "usage_limit_exceeded":
+                if turn.error_kind != "usage_limit_exceeded":
                     turn.resets_at = None
+                turn.error = message
             case {"type": "thread_goal_updated", "goal": {"status": status}}:
                 turn.for_goal = status == "active"
                 self._goal = str(event["goal"].get("objective", "")) if turn.for_goal else ""
@@ -152,3 +156,12 @@ class Transcript:
         self._turn.refused = True
         if not self._news or self._news[-1].role != "tool":
             self._news.append(Message("tool", text))
+
+
+def _kind_and_status(info: object) -> tuple[str, int]:
+    """Codex writes a name, or an object with the name as its only key."""
+    if isinstance(info, dict) and info:
+        name, details = next(iter(info.items()))
+        status = details.get("http_status_code") if isinstance(details, dict) else None
+        return str(name), status if isinstance(status, int) else 0
+    return info if isinstance(info, str) else "", 0

@@ -43,9 +43,18 @@ export function ending(ctx) {
     reason: String(message?.stopReason ?? "cancelled"),
     text: message ? textOf(message) : "",
     error: String(message?.errorMessage ?? ""),
+    retryable: wasRetried(entries),
     tail: entries.flatMap(messageOf).flatMap(summary),
     hidden: entries.some((entry) => entry.type === "context_edit" && entry.targetId === last?.id),
   };
+}
+
+/** pi has no event for its verdict on an error. But it retried one that stands twice in a row.
+ * @param {any[]} entries */
+function wasRetried(entries) {
+  const steps = entries.filter(({ type }) => type === "message" || type === "compaction");
+  const [before, last] = steps.slice(-2).map((entry) => entry.message?.errorMessage);
+  return Boolean(last) && before === last;
 }
 
 /** The model's replies, less those that failed and those that pi took back to ask again: the model

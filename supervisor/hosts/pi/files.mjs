@@ -1,4 +1,5 @@
-// pi-unstall's files, which go on working. The daemon may not see them, so the adapter reads them.
+// pi's settings, and pi-unstall's files, which go on working. The daemon may not see them, so the
+// adapter reads them.
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { readIfThere } from "../kit/workspace.mjs";
@@ -12,6 +13,24 @@ export function unstallFiles() {
     { role: "settings", path: settings, text },
     { role: "judge_prompt", path: prompt, text: readIfThere(prompt) },
   ].filter((file) => file.text !== undefined);
+}
+
+/** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi
+ * @param {import("@earendil-works/pi-coding-agent").ExtensionContext} ctx */
+export function compactionOff(pi, ctx) {
+  if (pi.getSettings) return pi.getSettings().compaction?.enabled === false;
+  // An older pi doesn't tell its settings.
+  const project = ctx.isProjectTrusted?.() ? compactionIn(join(ctx.cwd, ".pi")) : undefined;
+  return (project ?? compactionIn(agentFolder())) === false;
+}
+
+/** @param {string} folder @returns {unknown} */
+function compactionIn(folder) {
+  try {
+    return JSON.parse(readIfThere(join(folder, "settings.json")) ?? "{}").compaction?.enabled;
+  } catch {
+    return undefined; // pi goes by its defaults then too
+  }
 }
 
 function agentFolder() {

@@ -7,7 +7,7 @@ import { Answer } from "./answer.mjs";
 import { ending, history, manualSkills, textOf } from "./branch.mjs";
 import { registerTodo, registerUnstall } from "./commands.mjs";
 import { Delivery } from "./delivery.mjs";
-import { unstallFiles } from "./files.mjs";
+import { compactionOff, unstallFiles } from "./files.mjs";
 import { orders, tokens } from "./orders.mjs";
 import { Keyboard, isHeadless, notice, painter } from "./screen.mjs";
 import { registerTools, watchTools } from "./tools.mjs";
@@ -173,7 +173,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
 
   // This fires for each request of the conversation, retries too, and not for a summary or the judge.
   pi.on("context", async () => {
-    run.headers = {};
+    Object.assign(run, { status: 0, headers: {} });
     delivery.pass(await session.passing());
     session.tell("output");
   });
@@ -182,7 +182,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
 
   pi.on("after_provider_response", ({ status, headers }) => {
     run.outputAt = Date.now();
-    if (status >= 400) run.headers = limitHeaders(headers);
+    if (status >= 400) Object.assign(run, { status, headers: limitHeaders(headers) });
   });
 
   pi.on("message_update", () => {
@@ -217,7 +217,9 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     const open = isHeadless(ctx);
     const told = session.stop({
       ...stop,
+      status: run.status,
       headers: run.headers,
+      compaction_off: stop.reason === "error" && compactionOff(pi, ctx),
       model: model(),
       open,
       queued: ctx.hasPendingMessages(),
@@ -276,6 +278,7 @@ function newRun() {
     announced: false,
     /** @type {AbortSignal | undefined} */
     signal: undefined,
+    status: 0,
     headers: {},
     outputAt: 0,
     // heeler asked for the abort.

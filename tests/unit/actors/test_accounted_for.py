@@ -207,12 +207,9 @@ async def test_when_the_agents_own_mechanism_fails_it_is_overruled_only_if_it_wa
     [
         (TWO_HOURS, False),
         ("You've hit your usage limit. Try again in 13 hours.", True),
-        ("You have reached your monthly spend limit.", True),
     ],
 )
-async def test_a_long_wait_or_one_that_only_money_ends_is_in_the_inbox_while_it_waits(
-    start, error, in_inbox
-):
+async def test_a_long_wait_is_in_the_inbox_while_it_waits(start, error, in_inbox):
     rig = await start()
     await rig.error(error)
     assert (rig.summary["state"], rig.in_inbox) == ("waiting", in_inbox)

@@ -6,13 +6,21 @@ import trio
 
 from actors.fleet.accounts import LEASE_SECONDS, STAGGER_SECONDS
 from actors.messages import events as ev
-from actors.messages.effects import SetModel
+from actors.messages.actions import Compact
+from actors.messages.agent import Can
+from actors.messages.chain import Chain
+from actors.messages.effects import CompactHistory, SetModel
+from actors.unstall.detectors import DETECTORS
+from actors.unstall.recoveries import RECOVERIES
 from actors.unstall.state import Need
 from tests.harness.rig import MODEL
 
 OVERLOADED = "529 Overloaded"
 NO_TIME = "You have reached your weekly usage limit."
 TWO_HOURS = "You've hit your usage limit. Try again in 2 hours."
+# The clock starts at noon.
+AT_THREE = "You've hit your limit · resets 3pm"
+TOO_LONG = "400 prompt is too long"
 FALLBACKS = {"fallback_models": ["spare/m2"]}
 
 
@@ -82,10 +90,10 @@ async def test_lost_counts_mean_no_nudge_until_the_human_speaks(start):
 
 async def test_only_the_same_error_twice_is_held(start, autojump_clock):
     rig = await start()
-    for error in ("400 bad widget req_111", "400 the sprocket is upside down req_222"):
+    for error in ("401 invalid api key req_111", "401 the token has expired req_222"):
         await rig.error(error)
         assert await rig.next_nudge() == pytest.approx(2)
-    await rig.error("400 the sprocket is upside down req_333")
+    await rig.error("401 the token has expired req_333")
     assert rig.phase.need is Need.ERROR
 
 
@@ -169,3 +177,124 @@ async def test_fallbacks_that_all_fail_do_not_lose_the_first_reset(start, autoju
     await rig.error("402 Insufficient balance")
     assert rig.phase.need is Need.ERROR
     assert await rig.next_nudge() == pytest.approx(7260)
+
+
+@pytest.mark.parametrize("errors", [["odd"] * 5, ["odd", "400 odder", "odd", "strange", "weird"]])
+async def test_an_unknown_error_is_retried_for_minutes_as_one_nudge_then_held(
+    start, autojump_clock, errors
+):
+    rig = await start()
+    delays = []
+    for error in errors:
+        await rig.error(error)
+        delays.append(round(await rig.next_nudge()))
+    await rig.error("odd")
+    assert delays == [2, 8, 30, 60, 120]
+    assert (rig.phase.need, rig.state.unstall.counts.counted) == (Need.ERROR, 1)
+
+
+async def test_unknown_errors_between_answers_still_use_up_the_streak(start, autojump_clock):
+    rig = await start()
+    for _ in range(3):
+        await rig.error("odd")
+        await rig.next_nudge()
+        await rig.send(ev.Turn(ok=True))
+    await rig.error("odd")
+    assert rig.phase.need is Need.GAVE_UP
+
+
+async def test_empty_replies_are_nudged_at_once_then_after_two_and_eight_seconds(
+    start, autojump_clock
+):
+    rig = await start()
+    await rig.stop()
+    for _ in range(2):
+        await rig.stop()
+        await rig.next_nudge()
+    await rig.stop()
+    assert [round(at) for at in rig.sent_at] == [0, 2, 10]
+    assert rig.phase.need is Need.GAVE_UP
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"can": frozenset(Can) - {Can.WAKE}}, {"recovery": {"max_wait_seconds": 0}}],
+    ids=["cannot be woken", "may not wait"],
+)
+async def test_where_a_pause_would_end_in_a_hold_an_empty_reply_is_nudged_at_once(start, options):
+    rig = await start(**options)
+    for _ in range(3):
+        await rig.stop(open=True)
+    assert (len(rig.nudges), rig.noted("wait")) == (3, [])
+
+
+async def test_escape_in_the_pause_after_an_empty_reply_brakes(start, autojump_clock):
+    rig = await start()
+    await rig.stop()
+    await rig.stop()
+    await rig.send(ev.Escape())
+    await trio.sleep(60)
+    assert len(rig.nudges) == 1
+
+
+async def test_a_limit_that_outlasts_its_reset_is_probed_and_not_taken_for_tomorrows(
+    start, autojump_clock
+):
+    rig = await start()
+    minutes = []
+    for _ in range(6):
+        await rig.error(AT_THREE)
+        minutes.append(round(await rig.next_nudge() / 60))
+    assert minutes == [181, 30, 60, 60, 60, 60]
+
+
+async def test_a_limit_first_met_just_after_its_reset_is_probed(start, autojump_clock):
+    rig = await start()
+    await rig.error("You've hit your limit · resets 11:43am")
+    assert await rig.next_nudge() == pytest.approx(30)
+
+
+async def test_a_session_that_probes_past_a_reset_is_not_held_until_tomorrow_by_another(
+    start, autojump_clock
+):
+    other, rig = await limited(start, 2, AT_THREE)
+    while trio.current_time() < 5 * 3600:
+        await other.next_nudge()
+        await rig.error(AT_THREE)
+        await other.error(AT_THREE)
+    await other.next_nudge()
+    await other.error("You've hit your usage limit. Try again in 20 hours.")
+    assert await rig.next_nudge() == pytest.approx(3600)
+
+
+@pytest.mark.parametrize(
+    ("error", "seconds"),
+    [
+        ("Usage limit reached for 5 hour. It will reset in 13 hours.", 5 * 3600 + 60),
+        ("Daily limit reached. Try again in 9 days.", 86400 + 60),
+        ("5-hour limit reached ∙ resets 9am", 30),
+        ("5-hour and weekly limits reached. Try again in 2 days.", 2 * 86400 + 60),
+    ],
+)
+async def test_no_wait_is_longer_than_the_window_that_the_error_names(
+    start, autojump_clock, error, seconds
+):
+    rig = await start()
+    await rig.error(error)
+    assert await rig.next_nudge() == pytest.approx(seconds)
+
+
+async def test_a_spend_cap_is_held_at_once(start):
+    rig = await start()
+    await rig.error("You have reached your monthly spend limit.")
+    assert (rig.phase.need, rig.noted("wait")) == (Need.ERROR, [])
+
+
+@pytest.mark.parametrize("plug_ins", [(), (lambda _: Compact(),)])
+@pytest.mark.parametrize(("off", "compactions"), [(False, 1), (True, 0)])
+async def test_nothing_compacts_once_the_user_has_switched_that_off(
+    start, plug_ins, off, compactions
+):
+    rig = await start(chain=Chain(DETECTORS, (*plug_ins, *RECOVERIES)))
+    await rig.error(TOO_LONG, compaction_off=off)
+    assert (len(rig.having(CompactHistory)), rig.in_inbox) == (compactions, off)

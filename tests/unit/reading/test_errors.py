@@ -1,7 +1,7 @@
 import pytest
 
 from actors.messages.finding import Cause, Verdict
-from actors.reading.errors import read_error, same_error
+from actors.reading.errors import cause_in_reply, read_error, same_error
 
 WORDINGS = {
     Cause.TRANSIENT: [
@@ -16,6 +16,14 @@ WORDINGS = {
         "429 over 80,000 input tokens per minute. Reduce the prompt length or the maximum tokens.",
         "m:free is temporarily rate-limited upstream. Add your own key: https://x.test/billing",
         "当前API请求过多，触发限流",
+        "400 Provider returned error",
+        "The provider ended the response before it was complete.",
+        "http2 request did not get a response",
+        "Selected model is at capacity. Please try a different model.",
+        "exceeded retry limit, last status: 502 Bad Gateway",
+        "Model unavailable due to high load, try again later",
+        '{"type": "error", "error": {"type": "api_error", "message": "It did not work out."}}',
+        "系统繁忙，请稍后再试",
     ],
     Cause.QUOTA: [
         "you have reached your session usage limit, upgrade for higher limits",
@@ -23,9 +31,10 @@ WORDINGS = {
         "[1310][Weekly/Monthly Limit Exhausted]",
         "Rate limit reached on tokens per day (TPD): Limit 500000, Used 499000, Requested 3000.",
         "429 hour allocated quota exceeded",
-        "402 You have no quota",
         "RESOURCE_EXHAUSTED: You exceeded your current quota, check your plan and billing details",
         "今日额度已用完",
+        "You've hit your usage limit. Visit the settings to purchase more credits.",
+        '429 {"type": "GoUsageLimitError", "message": "Enable usage from your available balance"}',
     ],
     Cause.OVERFLOW: [
         "This model's maximum context length is 8192 tokens.",
@@ -41,6 +50,7 @@ WORDINGS = {
         "ExpiredTokenException: The security token included in the request is expired",
         '{"type": "authentication_error", "message": "invalid x-api-key"}',
         "403 Forbidden",
+        "429 Your access has been disabled by your admin. Ask them to raise your limit.",
     ],
     Cause.BAD_HISTORY: [
         "An assistant message with 'tool_calls' must be followed by tool messages",
@@ -52,12 +62,19 @@ WORDINGS = {
     Cause.BILLING: [
         "429 Your team has either used all available credits or reached its monthly spending limit",
         '400 {"code": "Arrearage", "message": "Access denied"}',
+        "402 You have no quota",
         "402 Prompt tokens limit exceeded: 69000 > 36000",
         "403 your subscription payment is past due",
         "429 余额不足，请充值",
+        "429 You hit your spend cap set by the owner of your workspace.",
+        "402 Daily limit reached",
+        "Quota exceeded. Check your plan and billing details.",
     ],
     Cause.SETUP: [
         'model "coder:7b" not found, try pulling it first',
+        "Model unavailable: local/coder",
+        "429 Rate limit exceeded: this model is not available on your plan",
+        "429 Quota exceeded for metric: free_tier_requests, limit: 0",
         "400 tiny:latest does not support tools",
         '"auto" tool choice requires --enable-auto-tool-choice',
         "403 You don't have access to the model with the specified model ID.",
@@ -77,10 +94,46 @@ WORDINGS = {
 @pytest.mark.parametrize(
     ("error", "cause"), [(error, cause) for cause, errors in WORDINGS.items() for error in errors]
 )
-def test_the_wording_decides_the_cause_before_the_status(error: str, cause: Cause) -> None:
+def test_each_kind_of_error_gets_its_cause(error: str, cause: Cause) -> None:
     finding = read_error(error, headers={}, provider="", at=0, zone="")
     assert (finding.verdict, finding.cause, finding.resume_at) == (Verdict.STALLED, cause, None)
     assert finding.reason
+
+
+@pytest.mark.parametrize(
+    ("error", "known", "cause"),
+    [
+        ("It did not work out.", {}, Cause.UNKNOWN),
+        ("It did not work out.", {"status": 503}, Cause.TRANSIENT),
+        ("It did not work out.", {"status": 401}, Cause.AUTH),
+        ("Your usage limit was reached.", {"status": 402}, Cause.BILLING),
+        ("It did not work out.", {"retryable": True}, Cause.TRANSIENT),
+        ("It did not work out.", {"headers": {"X-Should-Retry": "true"}}, Cause.TRANSIENT),
+        ("Insufficient balance", {"retryable": True}, Cause.BILLING),
+        ("It did not work out.", {"error_kind": "context_window_exceeded"}, Cause.OVERFLOW),
+        ("Unavailable, try again.", {"error_kind": "provider.no-route"}, Cause.SETUP),
+        ("It did not work out.", {"error_kind": "ProviderAuthError"}, Cause.AUTH),
+        ("I can't go on. Try again.", {"error_kind": "refusal"}, Cause.FILTERED),
+        ("It did not work out.", {"error_kind": "usage_limit_exceeded"}, Cause.QUOTA),
+        ("You are out of credits.", {"error_kind": "usage_limit_exceeded"}, Cause.BILLING),
+    ],
+)
+def test_what_the_agent_knows_counts_beside_the_text(error, known, cause):
+    facts = {"headers": {}, "provider": "", "at": 0, "zone": ""} | known
+    assert read_error(error, **facts).cause == cause
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ("The servers are overloaded.", Cause.TRANSIENT),
+        ("Your daily limit is used up.", Cause.QUOTA),
+        ("A proxy passes a connection on to another network.", Cause.UNKNOWN),
+        ("Pull from upstream, then try again.", Cause.UNKNOWN),
+    ],
+)
+def test_in_a_reply_a_hint_is_no_error(reply: str, cause: Cause) -> None:
+    assert cause_in_reply(reply) == cause
 
 
 @pytest.mark.parametrize(
@@ -92,6 +145,8 @@ def test_the_wording_decides_the_cause_before_the_status(error: str, cause: Caus
         ("something odd", "5", Cause.TRANSIENT, 5),
         ("Insufficient balance", "5", Cause.BILLING, None),
         ("Out of credits. They reset in 3 hours.", "", Cause.QUOTA, 10800),
+        ("429 Monthly spend limit reached", "5", Cause.BILLING, None),
+        ("429 Monthly spend limit reached", "90000", Cause.QUOTA, 90000),
         ("prompt is too long", "5", Cause.OVERFLOW, None),
         ("GenerateRequestsPerDayPerProjectPerModel. Please retry in 31s.", "", Cause.QUOTA, None),
     ],

@@ -83,6 +83,9 @@ export class Run {
       ...lastWords([...this.#history, reply].map(plain)),
       reason: failed ? "error" : aborted ? abort : (REASONS[finish] ?? "stop"),
       error: failed ? errorText(error) : "",
+      // "APIError" is its name for any failed request.
+      error_kind: failed && error.name !== "APIError" ? String(error.name ?? "") : "",
+      retryable: error?.data?.isRetryable === true,
       headers: limitHeaders(error?.data?.responseHeaders),
       refused: halted && this.rejected,
     };

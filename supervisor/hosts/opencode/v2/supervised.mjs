@@ -260,11 +260,11 @@ export class SupervisedTwo extends Supervised {
   }
 
   /** Keeps a headless run open until heeler has decided, or until the human interrupts it.
-   * @param {{error?: any, retry?: object}} cause */
+   * @param {{error?: any, retry?: {decision: {retry: boolean}}}} cause */
   async #hold({ error, retry }) {
     const run = this.#run;
     if (!run || this.client.kind !== "run") return;
-    const stop = await this.#stop(run, { error });
+    const stop = { ...(await this.#stop(run, { error })), retryable: retry?.decision.retry === true };
     if (this.#run !== run) return;
     run.reported = true;
     await new Promise((resolve) => {
@@ -309,6 +309,7 @@ export class SupervisedTwo extends Supervised {
       ...lastWords(await this.#server.messages(this.id)),
       reason: halt || (error ? failure : "stop"),
       error: error ? errorText(error) : "",
+      error_kind: String(error?.type ?? ""),
       resets_at: resetOf(error),
       model: this.model,
       queued: this.#inbox.size > 0,
