@@ -32,6 +32,7 @@ class Cause(StrEnum):
     PRINTED_CALL = "printed_call"
     ANNOUNCED = "announced"
     BROKEN_OFF = "broken_off"
+    GAVE_UP = "gave_up"
     QUESTION = "question"
     BLOCKED = "blocked"
     BACKGROUND = "background"

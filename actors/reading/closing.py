@@ -11,7 +11,10 @@ from msgspec import Struct
 from actors.messages import sizes
 from actors.messages.events import Stop
 from actors.reading.patterns import asks as patterns
+from actors.reading.patterns.phrases import Phrase
 from actors.reading.sentences import Kind, Sentence, closing_sentences
+from actors.reading.steps import announces
+from actors.reading.wording import position, says, says_in_earnest
 
 MAX_ASK_CHARS = 300
 MAX_OPTIONS = 10
@@ -68,11 +71,11 @@ def _prose(stop: Stop) -> list[str]:
 
 def closing_ask(text: str) -> Ask | None:
     """The last real ask near the end of `text`, else the last courtesy, else None."""
-    courtesy = following = None
+    courtesy = None
     distance = 0
     sentences = closing_sentences(text)
     for index, sentence in reversed(list(enumerate(sentences))):
-        if ask := _ask(sentence, following, distance):
+        if ask := _ask(sentences, index, distance):
             if not ask.courtesy:
                 return Ask(ask.text, False, _options(sentences, index))
             courtesy = courtesy or ask
@@ -80,41 +83,84 @@ def closing_ask(text: str) -> Ask | None:
             distance += len(sentence.text)
         if distance > REQUEST_REACH:
             break
-        following = sentence
     return courtesy
 
 
-def _ask(sentence: Sentence, following: Sentence | None, distance: int) -> Ask | None:
-    plain = sentence.plain
-    defers = distance <= OFFER_REACH and patterns.DEFERENCE.search(plain)
-    if defers or patterns.REQUEST.search(plain):
+def _ask(sentences: list[Sentence], index: int, distance: int) -> Ask | None:
+    sentence = sentences[index]
+    plain, near = sentence.plain, distance <= OFFER_REACH
+    if (
+        says_in_earnest(plain, Phrase.REQUEST)
+        or patterns.YES_OR_NO.search(plain)
+        or (near and (says_in_earnest(plain, Phrase.DEFERENCE) or _hands_over(sentences, index)))
+    ):
         optional = False
-    elif _is_open_question(sentence, following, distance):
-        optional = bool(patterns.OPTIONAL.search(plain))
-    elif patterns.OFFER.search(plain):
+    elif _is_open_question(sentences, index, distance):
+        optional = says(plain, Phrase.OPTIONAL)
+    elif says(plain, Phrase.OFFER) and not _only_signs_off(sentences, index):
         optional = True
     else:
         return None
     # The written text, because the weighty word may be a command in inline code.
-    courtesy = optional and not patterns.WEIGHTY.search(sentence.text.lower())
-    if courtesy and distance > OFFER_REACH:
+    courtesy = optional and not says(sentence.text.lower(), Phrase.WEIGHTY)
+    if courtesy and not near:
         return None
     return Ask(_shorten(sentence.text), courtesy)
 
 
-def _is_open_question(sentence: Sentence, following: Sentence | None, distance: int) -> bool:
-    plain = sentence.plain
+def _looks_for_itself(plain: str) -> bool:
+    return says(plain, Phrase.INQUIRY) and not says(plain, Phrase.HUMAN, Phrase.IMPERATIVE)
+
+
+def _hands_over(sentences: list[Sentence], index: int) -> bool:
+    """Whether the human is to act first, as in "Merge it, and then I'll tag the release"."""
+    sentence = sentences[index]
+    if not says(sentence.plain, Phrase.IMPERATIVE):
+        return False
+    # In a list, a bare imperative is how the agent writes its own plan.
+    if sentence.kind is not Kind.PROSE and not says(sentence.plain, Phrase.HUMAN, Phrase.BLOCKED):
+        return False
+    following = [s for s in sentences[index + 1 :] if s.kind is Kind.PROSE][:1]
+    return any(says(s.plain, Phrase.SEQUEL) for s in [sentence, *following])
+
+
+def _only_signs_off(sentences: list[Sentence], index: int) -> bool:
+    """A pleasantry offers nothing, and must not hide a step: "I'll start now. Ask any time"."""
+    plain = sentences[index].plain
+    start = position(plain, Phrase.PLEASANTRY)
+    return start is not None and not says(plain[start:], Phrase.WEIGHTY) and announces(sentences)
+
+
+def _is_open_question(sentences: list[Sentence], index: int, distance: int) -> bool:
+    plain = sentences[index].plain
     if not patterns.QUESTION_MARK.search(plain):
-        return bool(patterns.UNMARKED_QUESTION.search(plain))
+        unmarked = says_in_earnest(plain, Phrase.UNMARKED_QUESTION)
+        return unmarked and not _is_on_agenda(sentences, index)
+    if _is_on_agenda(sentences, index):
+        return False
     if patterns.QUOTED_QUESTION.search(plain):
         return False
-    if following is None:
+    if index == len(sentences) - 1 or says(plain, Phrase.ADDRESSED):
         return True
-    if patterns.ADDRESSED.search(plain):
-        return True
-    if patterns.RHETORICAL.search(plain) or patterns.ANSWER.search(following.plain):
+    following = sentences[index + 1].plain
+    if says(plain, Phrase.RHETORICAL) or says(following, Phrase.ANSWER):
+        return False
+    if _looks_for_itself(following) and not says(plain, Phrase.WEIGHTY):
         return False
     return distance <= QUESTION_REACH
+
+
+def _is_on_agenda(sentences: list[Sentence], index: int) -> bool:
+    """Whether a question is in a list of what the agent will find out: "Let me check:"."""
+    question = sentences[index]
+    if question.kind is not Kind.ITEM or says(question.plain, Phrase.HUMAN, Phrase.SELF):
+        return False
+    lead = next((s.plain for s in reversed(sentences[:index]) if s.kind is not Kind.ITEM), "")
+    return (
+        lead.endswith((":", "："))
+        and _looks_for_itself(lead)
+        and not says(question.plain, Phrase.WEIGHTY)
+    )
 
 
 def _options(sentences: list[Sentence], index: int) -> tuple[str, ...]:

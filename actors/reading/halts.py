@@ -3,6 +3,8 @@
 from itertools import takewhile
 
 from actors.reading.patterns import halts as patterns
+from actors.reading.patterns.phrases import Phrase
+from actors.reading.wording import says
 
 # What a prompt says last is what it asks for.
 END_CHARS = 300
@@ -13,21 +15,21 @@ def tells_to_stop(prompt: str) -> bool:
     text = _plain(prompt[-END_CHARS:])
     clauses = _clauses(text)
     ending = list(takewhile(_asks_for_nothing, reversed(clauses)))
-    stops = [clause for clause in ending if patterns.STOP.fullmatch(clause)]
-    forbids = [clause for clause in ending if patterns.NO_MORE_WORK.fullmatch(clause)]
+    stops = [clause for clause in ending if says(clause, Phrase.STOP)]
+    forbids = [clause for clause in ending if says(clause, Phrase.NO_MORE_WORK)]
     if len(ending) == len(clauses):
         return bool(stops or forbids)
     # After a request, such words may only say how far to go, or be part of what is asked for.
     before = clauses[-len(ending) - 1]
-    if patterns.LEADS_INTO.search(before) or patterns.LIST.search(text):
+    if says(before, Phrase.LEADS_INTO) or patterns.LIST.search(text):
         return False
-    return any(not patterns.LIMITS_A_REQUEST.search(clause) for clause in stops + forbids)
+    return any(not says(clause, Phrase.LIMITS_A_REQUEST) for clause in stops + forbids)
 
 
 def may_tell_to_stop(prompt: str) -> bool:
     """Whether any part of it could be such an order, whatever else it says."""
     clauses = _clauses(_plain(prompt[:END_CHARS])) + _clauses(_plain(prompt[-END_CHARS:]))[1:]
-    return any(patterns.STOP.fullmatch(c) or patterns.STOP_SOMETHING.search(c) for c in clauses)
+    return any(says(clause, Phrase.STOP, Phrase.STOP_SOMETHING) for clause in clauses)
 
 
 def _plain(text: str) -> str:
@@ -39,5 +41,4 @@ def _clauses(text: str) -> list[str]:
 
 
 def _asks_for_nothing(clause: str) -> bool:
-    halts = patterns.STOP.fullmatch(clause) or patterns.NO_MORE_WORK.fullmatch(clause)
-    return bool(halts or patterns.NO_REQUEST.match(clause))
+    return says(clause, Phrase.STOP, Phrase.NO_MORE_WORK, Phrase.NO_REQUEST)

@@ -8,14 +8,16 @@ import re
 
 from actors.messages.finding import Cause, Finding, Verdict
 from actors.reading.patterns import prose as patterns
+from actors.reading.patterns.phrases import Phrase
 from actors.reading.sentences import MAX_CHARS, Kind, Sentence, closing_sentences, outside_code
+from actors.reading.steps import announces, awaits_job
+from actors.reading.wording import says, says_in_earnest
 
-# A remark this short may follow an announcement: "This should be quick."
-REMARK_CHARS = 80
 # A wait or a report counts in this many of the last sentences.
 CLOSING_SENTENCES = 2
+# This many lines of code among the last ones show that a message ends inside a program.
+CODE_LINES, LAST_LINES = 3, 6
 
-_I = re.compile(r"\bi\b|我")
 _INLINE_CODE = re.compile(r"`[^`\n]{1,300}`")
 
 
@@ -25,41 +27,60 @@ def read_prose(text: str, *, list_finished: bool = False) -> Finding:
     if _prints_call(text):
         return Finding(Verdict.STALLED, Cause.PRINTED_CALL, "printed a tool call as text")
     sentences = closing_sentences(text)
-    if _announces(sentences):
+    if announces(sentences):
         return Finding(Verdict.SUSPECT, Cause.ANNOUNCED, "announced a step and stopped")
     if _breaks_off(text, sentences):
         return Finding(Verdict.SUSPECT, Cause.BROKEN_OFF, "broke off in mid-thought")
 
     prose = [sentence for sentence in sentences if sentence.kind is Kind.PROSE]
     closing = prose[-CLOSING_SENTENCES:]
-    if _any(patterns.BACKGROUND, closing):
+    stops, blocked = _any(closing, Phrase.STOPPING), _is_blocked(closing)
+    if stops and not blocked and _any(closing, Phrase.EXCUSE) and _any(sentences, Phrase.LEFT_OVER):
+        return Finding(Verdict.SUSPECT, Cause.GAVE_UP, "gave an excuse to stop with work left")
+    if not blocked and awaits_job(closing, sentences):
         return Finding(Verdict.WAITING, Cause.BACKGROUND, "is waiting for a background job")
-    if list_finished:
-        reports = _any(patterns.REPORT, sentences) or _any(patterns.PAST_WORK, sentences)
-        if reports and not _any(patterns.LEFT_OVER, closing[-1:]):
-            return Finding(Verdict.FINISHED, Cause.REPORTED, "completed the list and reported it")
-    if _any(patterns.BLOCKED, closing):
+    accounts = list_finished and _any(sentences, Phrase.REPORT, Phrase.PAST_WORK)
+    if accounts and not _leaves_work(closing[-1:]):
+        return Finding(Verdict.FINISHED, Cause.REPORTED, "completed the list and reported it")
+    if blocked:
         return Finding(Verdict.WAITING, Cause.BLOCKED, "needs something from you")
-    if _any(patterns.REPORT, prose[:1] + closing) and not _any(patterns.LEFT_OVER, sentences):
+    reports = _any(prose[:1] + closing, Phrase.REPORT) or _any(closing[-1:], Phrase.FLOURISH)
+    if reports and not _leaves_work(sentences):
         return Finding(Verdict.FINISHED, Cause.REPORTED, "reported the work as done")
+    if _trails_off(text, sentences):
+        return Finding(Verdict.SUSPECT, Cause.BROKEN_OFF, "seems to have broken off")
     return Finding(Verdict.UNKNOWN, reason="the wording settles nothing")
 
 
 def is_sure_form(text: str, finding: Finding) -> bool:
     """Whether a suspicion can stand without a judge. Most other announcements are proper stops."""
-    leads_nowhere = finding.cause == Cause.ANNOUNCED and text.rstrip(" \t\n*_").endswith(
-        (":", "：")
-    )
-    return leads_nowhere or finding.cause == Cause.BROKEN_OFF
+    text = text[-MAX_CHARS:].strip()
+    if finding.cause == Cause.ANNOUNCED:
+        return text.rstrip(" \t\n*_").endswith((":", "："))
+    if finding.cause != Cause.BROKEN_OFF:
+        return False
+    # Markup that was closed wasn't cut off, and "You need to log in:" may wait for the human.
+    sentences = closing_sentences(text)
+    in_doubt = text.endswith(">") and sentences[-1:] and sentences[-1].kind is not Kind.CODE
+    return _breaks_off(text, sentences) and not (in_doubt or _is_blocked(sentences[-1:]))
 
 
 def admits_failure(text: str) -> bool:
     """Whether the message closes by saying that its writer could not do something."""
-    return _any(patterns.FAILURE, closing_sentences(text)[-CLOSING_SENTENCES:])
+    return _any(closing_sentences(text)[-CLOSING_SENTENCES:], Phrase.FAILURE)
 
 
-def _any(pattern: re.Pattern[str], sentences: list[Sentence]) -> bool:
-    return any(pattern.search(sentence.plain) for sentence in sentences)
+def _any(sentences: list[Sentence], *phrases: Phrase) -> bool:
+    return any(says(sentence.plain, *phrases) for sentence in sentences)
+
+
+def _is_blocked(sentences: list[Sentence]) -> bool:
+    return any(says_in_earnest(sentence.plain, Phrase.BLOCKED) for sentence in sentences)
+
+
+def _leaves_work(sentences: list[Sentence]) -> bool:
+    plains = (s.plain for s in sentences if not says(s.plain, Phrase.FLOURISH))
+    return any(says(plain, Phrase.LEFT_OVER, Phrase.PROMISE) for plain in plains)
 
 
 def _prints_call(text: str) -> bool:
@@ -70,40 +91,27 @@ def _prints_call(text: str) -> bool:
     return bool(patterns.CALL_START.search(bare) or patterns.JSON_CALL.search(bare))
 
 
-def _announces(sentences: list[Sentence]) -> bool:
-    """Whether the last prose, whatever list or code follows it, names a step to take now."""
-    # Some models write the whole reply as a list. Other lists are advice, so only "I" counts.
-    final = sentences[-1] if sentences else None
-    if final and final.kind is Kind.ITEM and _I.search(final.plain) and _is_step(final):
-        return True
-    prose = [sentence for sentence in sentences if sentence.kind is Kind.PROSE]
-    if not prose:
-        return False
-    last = prose[-1]
-    if _is_step(last):
-        return True
-    if len(prose) < 2 or len(last.text) > REMARK_CHARS or last is not sentences[-1]:
-        return False
-    settled = (patterns.REPORT, patterns.BLOCKED, patterns.BACKGROUND, patterns.NO_STEP)
-    return (
-        prose[-2] is sentences[-2]
-        and _is_step(prose[-2])
-        and not any(pattern.search(last.plain) for pattern in settled)
-    )
-
-
-def _is_step(sentence: Sentence) -> bool:
-    plain = sentence.plain
-    if not patterns.ANNOUNCEMENT.search(plain):
-        return False
-    deferred = (patterns.NO_STEP, patterns.CONDITION, patterns.BLOCKED, patterns.BACKGROUND)
-    return not any(pattern.search(plain) for pattern in deferred)
-
-
 def _breaks_off(text: str, sentences: list[Sentence]) -> bool:
     if not sentences:
         return False
     last = sentences[-1]
     if last.kind is Kind.CODE:
         return not text.endswith(("```", "~~~"))
-    return last.kind is Kind.HEADING or bool(patterns.DANGLING.search(last.plain[-40:]))
+    end = last.plain[-40:]
+    return last.kind is Kind.HEADING or bool(
+        patterns.DANGLING_MARK.search(end) or says(end, Phrase.DANGLING)
+    )
+
+
+def _trails_off(text: str, sentences: list[Sentence]) -> bool:
+    """Weaker signs of the same, which a finished message sometimes shows too."""
+    if len(sentences) < 2 or sentences[-1].kind is Kind.CODE:
+        return False
+    before, last = sentences[-2:]
+    # A writer who ended one sentence of a paragraph with a full stop would end the next with one.
+    if last.kind is Kind.PROSE and before.line == last.line and before.text.endswith("."):
+        return bool(patterns.BARE_WORDS.fullmatch(last.text))
+    # A long message arrives cut to its end, so the fence that opened a program may be missing.
+    lines = [line or "" for line in outside_code(text)[-LAST_LINES:]]
+    code = sum(bool(patterns.CODE_LINE.search(line)) for line in lines)
+    return code >= CODE_LINES and not patterns.CODE_END.search(text[-1:])

@@ -1,5 +1,6 @@
 """Cuts the end of a Markdown message into plain sentences, so that rules never match code."""
 
+import html
 import re
 from enum import Enum, auto
 
@@ -29,9 +30,10 @@ class Sentence(Struct, frozen=True):
     line: str = ""
 
 
-_FENCE = re.compile(r"\s*(?:[-*]\s|\d{1,2}\.\s)?(`{3,}|~{3,})([^`]*)")
-_LIKE_START = re.compile(r"[A-Z#*`~\u4e00-\u9fff]")
-_LIKE_PROSE = re.compile(r"[*_]*(?:[A-Z][a-z']* [a-zA-Z]|[\u4e00-\u9fff])[^{};=]*")
+# The repeats are possessive. Otherwise a row of tildes is tried at every length.
+_FENCE = re.compile(r"\s*+(?:[-*]\s|\d{1,2}\.\s)?(`{3,}+|~{3,}+)([^`]*+)")
+_LIKE_START = re.compile(r"[A-Z#*`~]|[^\x00-\x7f]")
+_LIKE_PROSE = re.compile(r"[*_]*+(?:[A-Z][a-z']*+ [a-zA-Z]|(?![\x00-\x7f])[\w¿])[^{};=]*+")
 _MARKERS = (
     (Kind.HEADING, re.compile(r"\s*#{1,6}\s+")),
     (Kind.QUOTE, re.compile(r"\s*>[>\s]*")),
@@ -47,20 +49,29 @@ _MARKERS = (
     ),
 )
 _EMPHASIS = re.compile(r"\*\*+|(?<![\w`])[*_]{1,2}(?=[^\s*_])|(?<=[?？.!:])[*_]{1,2}(?![\w`])")
+# HTML that only sets text, and what stands for it in Markdown. Any other tag may be code or a call.
+_HTML = (
+    (re.compile(r"</?(?:code|kbd|tt)>"), "`"),
+    (re.compile(r"<li>"), "\n- "),
+    (re.compile(r"<br ?/?>|</?(?:p|ul|ol|li|h[1-6]|blockquote|details|summary)>"), "\n"),
+    (re.compile(r"</?(?:b|i|u|em|strong|mark|small|big|(?:span|font|a)(?: [^<>]{1,200})?)>"), ""),
+)
+_INLINE_CODE = re.compile(r"(`[^`]{1,300}`)")
+_ENTITY = re.compile(r"&(?:[a-z]{2,8}|#\d{2,6}|#x[\da-fA-F]{2,5});")
+_LINK = re.compile(r"\[([^\[\]]{1,300})\]\([^()\s]{1,500}\)")
 _OPAQUE = re.compile(
     r"""(?P<code> `[^`]{1,300}` )
       | (?:https?://|www\.) [!#-'*-;=?-Z_a-z~]{0,500} [\w/=](?a:(?<=\w)|(?<=[/=]))""",
     re.VERBOSE,
 )
-# A mark ends a sentence only before a space or Chinese text, which rules out `a?.b` and `1.5`.
+# A mark ends a sentence only before a space, Chinese or Japanese, which rules out `a?.b` and `1.5`.
 _END = re.compile(
-    r"""(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc) [.!?…؟]{1,6} ["')\]”’]{0,3} (?=\s|[\u4e00-\u9fff])
+    r"""(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc) [.!?…؟]{1,6} ["')\]”’]{0,3} (?=\s|[\u3041-\u9fff])
       | [。！？]{1,6} [”’」）)]{0,3}""",
     re.VERBOSE,
 )
 _WORD = re.compile(r"[^\W_]|[?？]")
-# Curly quotes, and the traditional forms of the Chinese characters that asks are made of.
-_TYPOGRAPHY = str.maketrans("’‘確認後請執復選擇麼還繼續刪訴話", "''确认后请执复选择么还继续删诉话")
+_TYPOGRAPHY = str.maketrans("’‘", "''")
 
 
 def closing_sentences(text: str) -> list[Sentence]:
@@ -71,7 +82,8 @@ def closing_sentences(text: str) -> list[Sentence]:
         if line is None:
             groups.append([Sentence(Kind.CODE, "", "")])
             continue
-        groups.append(_split(line[-room:]))
+        parts = _without_markup(line[-room:]).split("\n")
+        groups.append([sentence for part in parts for sentence in _split(part)])
         room -= len(line)
         if room <= 0:
             break
@@ -104,6 +116,17 @@ def _without_blocks(written: list[str], fence: str) -> tuple[list[str | None], s
         elif line.rstrip().endswith(fence) and not (found and found[2].strip()):
             fence = ""
     return lines, fence
+
+
+def _without_markup(line: str) -> str:
+    """Leaves the words of HTML and of links. Inline code, at the odd places, stays as it is."""
+    pieces = _INLINE_CODE.split(line)
+    for index in range(0, len(pieces), 2):
+        piece = _LINK.sub(r"\1", pieces[index])
+        for tag, markdown in _HTML:
+            piece = tag.sub(markdown, piece)
+        pieces[index] = _ENTITY.sub(lambda entity: html.unescape(entity[0]), piece)
+    return "".join(pieces)
 
 
 def _split(line: str) -> list[Sentence]:

@@ -1,0 +1,1 @@
+"""One table for each language. Every module here that defines `LANGUAGE` is used."""
