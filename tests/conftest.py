@@ -1,5 +1,6 @@
 import pytest
 
+from tests.harness.checks import EndlessCheck
 from tests.harness.home import Home
 from tests.harness.model import Model
 from tests.harness.pi import Pi
@@ -66,3 +67,10 @@ def connect(home):
     yield connect
     for wire in wires:
         wire.close()
+
+
+@pytest.fixture
+def endless_check(home):
+    check = EndlessCheck(home)
+    yield check
+    check.close()

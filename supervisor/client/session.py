@@ -21,6 +21,7 @@ from actors.messages.jobs import RunCheck
 from supervisor.client import text as texts
 from supervisor.client import workspace
 from supervisor.client.attachment import Attachment
+from supervisor.client.check import run_check
 from supervisor.client.link import Handler
 from supervisor.wire import PROTOCOL, messages
 from supervisor.wire.jsonrpc import RpcError
@@ -328,7 +329,7 @@ class _Owner:
             case Send():
                 return session._send(message)
             case RunCheck():
-                return workspace.run_check(message, session.agent.cwd, cancelled)
+                return run_check(message, session.agent.cwd, cancelled)
             case messages.Complete(system, text) if session._complete:
                 return {
                     "text": texts.repaired(session._complete(system, text)[-sizes.TEXT_CHARS :])

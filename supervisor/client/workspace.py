@@ -1,13 +1,7 @@
-"""What only the agent's side can reach: its files, its repository and its shell."""
+"""What only the agent's side can reach: its files and its repository."""
 
-import contextlib
 import os
 import shlex
-import signal
-import subprocess
-import tempfile
-import threading
-import time
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,12 +9,7 @@ from msgspec.structs import replace
 from actors.messages import sizes
 from actors.messages.agent import Agent
 from actors.messages.events import Skill
-from actors.messages.jobs import RunCheck
-from supervisor.client.changes import changed_since
 from supervisor.config.file import read_text
-from supervisor.wire.messages import CheckResult
-
-CHECK_POLL_SECONDS = 0.05
 
 
 def with_texts(catalog: tuple[Skill, ...], names: tuple[str, ...]) -> tuple[Skill, ...]:
@@ -64,34 +53,6 @@ def located(agent: Agent) -> Agent:
 def reopening(cwd: str, *arguments: str) -> str:
     """The shell command that opens a session again, supervised and from any folder."""
     return f"cd {shlex.quote(cwd)} && {shlex.join(['heeler', 'run', *arguments])}"
-
-
-def run_check(check: RunCheck, cwd: str, cancelled: threading.Event) -> CheckResult:
-    if check.changed_since and not changed_since(Path(cwd), check.changed_since):
-        return CheckResult(skipped=True)
-    # A file, because a check's children could hold a pipe open after it has exited.
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(
-            check.command,
-            shell=True,
-            cwd=cwd,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-        deadline = time.monotonic() + check.timeout_seconds
-        while (code := process.poll()) is None and time.monotonic() < deadline:
-            if cancelled.wait(CHECK_POLL_SECONDS):
-                break
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        output.seek(max(0, output.seek(0, os.SEEK_END) - sizes.CHECK_OUTPUT_CHARS))
-        text = output.read().decode(errors="replace")
-    if code is None:
-        text += f"\n[timed out after {check.timeout_seconds:g} s]"
-    return CheckResult(code, text)
 
 
 def _line(path: Path) -> str:

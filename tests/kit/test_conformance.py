@@ -1,6 +1,7 @@
 """One script for both kits. The test is the daemon, so it sees what each puts on the wire."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -53,6 +54,9 @@ class Kit:
         return self.expect(
             "attach", {"protocol": 1, "version": "", "pid": 1, "knows_facts": knows_facts}
         )
+
+    def signal(self, number):
+        self._process.send_signal(number)
 
     def hang_up(self):
         self._lines.close()
@@ -272,3 +276,78 @@ def test_a_check_is_skipped_only_if_no_file_that_matters_has_changed(kit, home, 
         assert result["skipped"]
     else:
         assert (result["code"], result["output"]) == (3, "red\n")
+
+
+def run_check(kit, command, timeout_seconds=60):
+    result = kit.order("run_check", stop="s", command=command, timeout_seconds=timeout_seconds)
+    return result.get("code"), result["output"]
+
+
+def test_of_a_check_that_prints_200_mb_only_the_end_is_kept_and_none_goes_to_a_file(kit):
+    kit.start()
+    # A file that has been unlinked shows in no folder, so the check itself says where it prints.
+    command = "yes | head -c 200000000; yes é | head -n 5000; [ -f /dev/stdout ] || echo no file"
+    assert run_check(kit, command) == (0, ("é\n" * 5000 + "no file\n")[-sizes.CHECK_OUTPUT_CHARS :])
+
+
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [
+        ("cat; echo out; echo error >&2", (0, "out\nerror\n")),
+        ("sleep 600 & echo left behind", (0, "left behind\n")),
+        ("sleep 0 & wait; exit 4", (4, "")),
+        ("exec >&- 2>&-; sleep 0.1; exit 5", (5, "")),
+        ("echo killed; kill -9 $$", (None, "killed\n")),
+        ("printf 'a\\377b'", (0, "a\ufffdb")),
+    ],
+)
+def test_a_check_ends_with_its_shell(kit, command, ending):
+    kit.start()
+    assert run_check(kit, command) == ending
+
+
+def test_a_daemon_that_a_check_starts_outlives_a_check_that_ends_by_itself(kit, endless_check):
+    kit.start()
+    until = f"until [ -e {kit.home.path}/go-on ]; do sleep 0.02; done"
+    check = {"stop": "s", "command": f"{endless_check.command} & {until}", "timeout_seconds": 600}
+    kit.write(id=900, method="run_check", params=check)
+    endless_check.wait_until_started()
+    kit.home.write("go-on", "")
+    assert kit.read()["result"]["code"] == 0
+    wait_until(lambda: sorted(endless_check.alive()) == ["daemon", "no-environment", "own-group"])
+
+
+def test_a_check_that_never_stops_printing_still_times_out(kit):
+    kit.start()
+    code, output = run_check(kit, "yes", timeout_seconds=0.5)
+    assert (code, output[-26:]) == (None, "y\n\n[timed out after 0.5 s]")
+
+
+@pytest.mark.parametrize("end", ["cancel", "hang-up", "SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_check_and_all_that_it_started_die_with_the_run(kit, endless_check, end):
+    kit.start()
+    check = {"stop": "s", "command": endless_check.command, "timeout_seconds": 600}
+    kit.write(id=900, method="run_check", params=check)
+    endless_check.wait_until_started()
+    if end == "cancel":
+        kit.write(method="cancel", params={"id": 900})
+    elif end == "hang-up":
+        kit.hang_up()
+    else:
+        kit.signal(signal.Signals[end])
+    endless_check.wait_until_gone()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_check_and_all_that_it_started_die_at_its_timeout(kit, endless_check, frozen):
+    kit.start()
+    check = {"stop": "s", "command": endless_check.command, "timeout_seconds": 5}
+    kit.write(id=900, method="run_check", params=check)
+    endless_check.wait_until_started()
+    if frozen:
+        kit.signal(signal.SIGSTOP)
+    endless_check.wait_until_gone()
+    kit.signal(signal.SIGCONT)
+    result = kit.read()["result"]
+    assert (result.get("code"), result["output"]) == (None, "started\n\n[timed out after 5 s]")

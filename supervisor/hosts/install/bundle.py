@@ -8,10 +8,12 @@ from supervisor.hosts.install.changes import Changes
 HOSTS = Path(__file__).parents[1]
 # Tells the copy which `heeler` starts the daemon.
 COMMAND_FILE = "command.txt"
+# What both kits read.
+DATA = ("*.json", "*.sh")
 
 
 def add(changes: Changes, agent: str, folder: Path) -> None:
-    sources = [path for pattern in ("*.json", *_code(agent)) for path in HOSTS.glob(pattern)]
+    sources = [path for pattern in (*DATA, *_code(agent)) for path in HOSTS.glob(pattern)]
     wanted = {folder / source.relative_to(HOSTS): source for source in sorted(sources)}
     for target, source in wanted.items():
         changes.write(target, source.read_bytes())
@@ -24,7 +26,7 @@ def remove(changes: Changes, agent: str, folder: Path, *more: str) -> None:
     """Only heeler's own files: the copy, and those that match the patterns in `more`."""
     if not (folder / COMMAND_FILE).is_file():
         return
-    data = (source.name for source in HOSTS.glob("*.json"))
+    data = (source.name for pattern in DATA for source in HOSTS.glob(pattern))
     for pattern in (COMMAND_FILE, *data, *_code(agent), *more):
         for path in sorted(folder.glob(pattern)):
             changes.remove(path)

@@ -3,9 +3,10 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { Attachment } from "./attachment.mjs";
+import { runCheck } from "./check.mjs";
 import { SIZES } from "./protocol.mjs";
 import { bounded, describe } from "./text.mjs";
-import { readText, repository, runCheck, zone } from "./workspace.mjs";
+import { readText, repository, zone } from "./workspace.mjs";
 
 /** @param {string} name */
 const data = (name) => JSON.parse(readFileSync(new URL(`../${name}`, import.meta.url), "utf8"));

@@ -1,13 +1,7 @@
-// What only the agent's side can reach: its files, its repository and its shell.
-import { spawn } from "node:child_process";
+// What only the agent's side can reach: its files and its repository.
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { changedSince } from "./changes.mjs";
 import { SIZES } from "./protocol.mjs";
-import { describe } from "./text.mjs";
-
-// A check's children may hold its pipes open after it has exited.
-const DRAIN_MS = 200;
 
 /** A file as editors save it. It is looked at before it is opened, since a FIFO would hang.
  * @param {string} path */
@@ -50,47 +44,6 @@ export function repository(cwd) {
 export function zone() {
   const system = existsSync("/etc/localtime") ? realpathSync("/etc/localtime") : "";
   return (process.env.TZ?.replace(/^:/, "") || system).split("zoneinfo/").at(-1);
-}
-
-/** @param {import("./protocol.mjs").RunCheck} check @param {string} cwd @param {AbortSignal} signal
- * @returns {Promise<import("./protocol.mjs").CheckResult>} */
-export async function runCheck({ command, timeout_seconds, changed_since }, cwd, signal) {
-  if (changed_since && !(await changedSince(cwd, changed_since))) return { skipped: true };
-  signal.throwIfAborted();
-  return new Promise((done) => {
-    const child = spawn("/bin/sh", ["-c", `exec 2>&1\n${command}`], {
-      cwd,
-      detached: true,
-      stdio: ["ignore", "pipe", "ignore"],
-    });
-    let output = "";
-    child.stdout
-      .setEncoding("utf8")
-      .on("data", (data) => (output = (output + data).slice(-SIZES.CHECK_OUTPUT_CHARS)));
-    const kill = () => {
-      try {
-        if (child.pid) process.kill(-child.pid, "SIGKILL");
-      } catch {
-        // The whole group has already gone.
-      }
-    };
-    const timeOut = () => {
-      output += `\n[timed out after ${timeout_seconds} s]`;
-      kill();
-    };
-    const timer = setTimeout(timeOut, Math.min(timeout_seconds * 1000, 2 ** 31 - 1));
-    signal.addEventListener("abort", kill);
-    child.on("error", (error) => (output += describe(error)));
-    child.on("exit", () => {
-      kill();
-      setTimeout(() => child.stdout.destroy(), DRAIN_MS).unref();
-    });
-    child.on("close", (code) => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", kill);
-      done({ code: child.pid ? code : null, output });
-    });
-  });
 }
 
 /** The shell command that opens a session again, supervised and from any folder.
