@@ -37,5 +37,5 @@ def serve(
     recoveries: Iterable[Recovery] | None = None,
 ) -> None:
     """Run the daemon as `heeler serve` does, with these parts in place of the usual ones."""
-    with listener.listen(paths.socket_file()) as socket:
-        process.run(socket, lambda: build_chain(detectors, judge, recoveries))
+    with listener.listen(paths.socket_file()) as claim:
+        process.run(claim, lambda: build_chain(detectors, judge, recoveries))

@@ -32,20 +32,39 @@ def log_file() -> Path:
     return state_folder() / "daemon.log"
 
 
+def journal_socket() -> Path:
+    """A daemon listens here too, and holds this one's lock, so a journal has only one daemon."""
+    return state_folder() / "heeler.sock"
+
+
 def socket_file() -> Path:
     runtime = os.environ.get("XDG_RUNTIME_DIR", "")
     if chosen := os.environ.get("HEELER_SOCKET"):
         path = Path(chosen).absolute()
-    elif runtime.startswith("/"):
+    elif runtime.startswith("/") and inode(Path(runtime)):  # a tmux shell can outlive the folder
         path = Path(runtime, "heeler", "heeler.sock")
     else:
-        path = state_folder() / "heeler.sock"
+        path = journal_socket()
     if len(os.fsencode(path)) > MAX_SOCKET_BYTES:
         raise Problem(
             f"the socket path is over {MAX_SOCKET_BYTES} bytes; "
             f"set HEELER_SOCKET to a shorter one than {path}"
         )
     return path
+
+
+def sockets(first: Path) -> list[Path]:
+    """Where this journal's daemon is to be found."""
+    other = journal_socket()
+    same = (first.parent.resolve(), first.name) == (other.parent.resolve(), other.name)
+    return [first] if same else [first, other]
+
+
+def inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
 
 
 def lock_file(socket: Path) -> Path:

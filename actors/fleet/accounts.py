@@ -56,6 +56,7 @@ class Incident(Struct):
     lifted: bool = False
 
 
+Inbox = trio.MemoryReceiveChannel[Claimed | Lifted]
 Dispatch = list[tuple[str, Released | Postponed]]
 
 
@@ -145,7 +146,7 @@ def _postpone(incident: Incident, until: float, now: float) -> Dispatch:
 
 
 async def run(
-    inbox: trio.MemoryReceiveChannel[Claimed | Lifted],
+    inbox: Inbox,
     clock: Clock,
     post: Callable[[str, Released | Postponed], None],
 ) -> None:
@@ -158,9 +159,7 @@ async def run(
             post(session, event)
 
 
-async def _receive(
-    inbox: trio.MemoryReceiveChannel[Claimed | Lifted], clock: Clock, until: float | None
-) -> Claimed | Lifted | None:
+async def _receive(inbox: Inbox, clock: Clock, until: float | None) -> Claimed | Lifted | None:
     async def time_out(when: float) -> None:
         await clock.sleep_until(when)
         nursery.cancel_scope.cancel()

@@ -1,5 +1,7 @@
 """Which sessions need the human, and when that is worth interrupting them for."""
 
+import heapq
+from collections import OrderedDict
 from collections.abc import Iterable
 
 from actors.standing.summary import Summary
@@ -26,46 +28,84 @@ def inbox(summaries: Iterable[Summary]) -> list[list[Summary]]:
 
 
 class Alerts:
-    """Each matter is announced once: at once if a session gave up, else after a while."""
+    """Each matter is announced once: at once if a session gave up, else after a while.
+
+    No call looks at more than the matter in hand, however many sessions wait.
+    """
 
     def __init__(self, started: float) -> None:
         self._started = started
-        self._needy: dict[str, Summary] = {}
+        self._matters: dict[str, dict[str, Summary]] = {}
+        self._matter_of: dict[str, str] = {}
         self._announced: set[str] = set()
+        # Heaps of (since, session), by whether it ended badly. `_first` skips the outdated.
+        self._queues: dict[bool, list[tuple[float, str]]] = {True: [], False: []}
+        # When each session lost its agent, oldest first. It may never say that its matter is over.
+        self._left: OrderedDict[str, float] = OrderedDict()
 
-    def observe(self, summary: Summary) -> bool:
-        """Returns whether this could change when the next alert is due."""
-        before = self._needy.pop(summary["id"], None)
-        if not before and not needs_human(summary):
-            return False
-        # A session that has left will never report that its matter is over.
-        horizon = summary["updated"] - FORGET_SECONDS
-        self._needy = {
-            i: s for i, s in self._needy.items() if s["attached"] or s["updated"] > horizon
-        }
-        if needs_human(summary):
-            self._needy[summary["id"]] = summary
-        self._announced &= set(map(_matter, self._needy.values()))
-        return True
+    def knows(self, id: str) -> bool:
+        return id in self._matter_of
+
+    def observe(self, summary: Summary) -> None:
+        id, before = summary["id"], self._summary(summary["id"])
+        matter = _matter(summary) if needs_human(summary) else None
+        if self._matter_of.get(id) != matter:
+            self._forget(id)
+        self._left.pop(id, None)
+        if matter:
+            self._matter_of[id] = matter
+            self._matters.setdefault(matter, {})[id] = summary
+            if not before or (_matter(before), _place(before)) != (matter, _place(summary)):
+                heapq.heappush(self._queues[_place(summary)[0]], (summary["since"], id))
+            if not summary["attached"]:
+                self._left[id] = summary["updated"]
+        while self._left and next(iter(self._left.values())) < summary["updated"] - FORGET_SECONDS:
+            self._forget(self._left.popitem(last=False)[0])
 
     def next_due(self, after: float) -> float | None:
-        waiting = (s for s in self._needy.values() if _matter(s) not in self._announced)
-        return min((_due(summary, after) for summary in waiting), default=None)
+        first = self._first(after)
+        return first[0] if first else None
 
     def take_due(self, now: float, after: float) -> list[list[Summary]]:
         due = []
-        for entry in inbox(self._needy.values()):
-            at = min(_due(summary, after) for summary in entry)
-            if at <= now and _matter(entry[0]) not in self._announced:
-                self._announced.add(_matter(entry[0]))
-                if at >= self._started:  # anything older was an earlier daemon's to announce
-                    due.append(entry)
+        while (first := self._first(after)) and first[0] <= now:
+            at, matter = first
+            self._announced.add(matter)
+            if at >= self._started:  # anything older was an earlier daemon's to announce
+                due += inbox(self._matters[matter].values())
         return due
+
+    def _first(self, after: float) -> tuple[float, str] | None:
+        """The next matter to announce, and when."""
+        firsts = []
+        for at_once, queue in self._queues.items():
+            while queue:
+                since, id = queue[0]
+                summary, matter = self._summary(id), self._matter_of.get(id, "")
+                if (
+                    summary
+                    and _place(summary) == (at_once, since)
+                    and matter not in self._announced
+                ):
+                    firsts.append((since + (0 if at_once else after), matter))
+                    break
+                heapq.heappop(queue)
+        return min(firsts, default=None)
+
+    def _summary(self, id: str) -> Summary | None:
+        return self._matters[self._matter_of[id]][id] if id in self._matter_of else None
+
+    def _forget(self, id: str) -> None:
+        if matter := self._matter_of.pop(id, None):
+            del self._matters[matter][id]
+            if not self._matters[matter]:
+                del self._matters[matter]
+                self._announced.discard(matter)
 
 
 def _matter(summary: Summary) -> str:
     return summary["incident"] or f"{summary['id']} {summary['since']}"
 
 
-def _due(summary: Summary, after: float) -> float:
-    return summary["since"] + (0 if summary["state"] in ENDED_BADLY else after)
+def _place(summary: Summary) -> tuple[bool, float]:
+    return summary["state"] in ENDED_BADLY, summary["since"]

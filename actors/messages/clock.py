@@ -1,6 +1,6 @@
 """Wall-clock time, which unlike trio's clock goes on while the machine is suspended."""
 
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from typing import Protocol
 from zoneinfo import ZoneInfo
 
@@ -11,11 +11,12 @@ class Clock(Protocol):
     async def sleep_until(self, when: float) -> None: ...
 
 
-def zone_of(name: str) -> tzinfo:
+def zone_of(name: str) -> tzinfo | None:
+    """None is the machine's own zone, with all its changes of offset, as `datetime` takes it."""
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        return datetime.now(UTC).astimezone().tzinfo or UTC
+        return None
 
 
 def clock_time(when: float, now: float, zone: str = "") -> str:

@@ -12,6 +12,7 @@ from actors.messages import sizes
 from actors.messages.events import Stop
 from actors.reading.patterns import asks as patterns
 from actors.reading.patterns.phrases import Phrase
+from actors.reading.secrets import last_line, mask
 from actors.reading.sentences import Kind, Sentence, closing_sentences
 from actors.reading.steps import announces
 from actors.reading.wording import position, says, says_in_earnest
@@ -41,8 +42,9 @@ def ask_at(stop: Stop) -> Ask | None:
     if stop.reason == "aborted":
         return None
     if stop.question:
-        return Ask(_shorten(stop.question), False, tuple(map(_shorten, stop.options[:MAX_OPTIONS])))
-    ask = closing_ask(next(iter(_prose(stop)), ""))
+        question, *options = (_shorten(mask(text)) for text in (stop.question, *stop.options))
+        return Ask(question, False, tuple(options[:MAX_OPTIONS]))
+    ask = _masked_ask(next(iter(_prose(stop)), ""))
     if stop.planning and stop.reason == "stop" and (ask is None or ask.courtesy):
         return Ask(PLAN_MODE, courtesy=False)
     return ask
@@ -50,8 +52,16 @@ def ask_at(stop: Stop) -> Ask | None:
 
 def ask_before(stop: Stop) -> Ask | None:
     """A question that the model's last words went past, with no answer from the human."""
-    asks = map(closing_ask, _prose(stop)[1:])
+    asks = map(_masked_ask, _prose(stop)[1:])
     return next((ask for ask in asks if ask and not ask.courtesy), None)
+
+
+def _masked_ask(text: str) -> Ask | None:
+    """A mask can swallow a question mark, so only the wording comes from the masked text."""
+    if not (ask := closing_ask(text)) or (masked := mask(text)) == text:
+        return ask
+    shown = closing_ask(masked) or Ask(last_line(text, MAX_ASK_CHARS), ask.courtesy)
+    return Ask(shown.text, ask.courtesy, shown.options)
 
 
 def _prose(stop: Stop) -> list[str]:

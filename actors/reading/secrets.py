@@ -1,20 +1,59 @@
-"""Masks secrets in text that is about to be stored or shown to a judge."""
+"""Masks secrets in text that is about to be stored or shown.
+
+A cut can leave part of a secret that no pattern knows. So text that people will read is cut only by
+the functions here, which mask first.
+"""
 
 import re
 
 from actors.reading.patterns import secrets as patterns
+from actors.reading.patterns.unseen import CONTROLS, ZERO_WIDTH
 
 MASK = "[secret]"
 
 
 def mask(text: str) -> str:
     """`text` with each secret replaced by `MASK`. Masking twice changes nothing."""
+    text = _masked(text)
+    if text.isprintable():
+        return text
+    # A colour code can stand in the middle of a secret that a person reads whole.
+    seen = ZERO_WIDTH.sub("", CONTROLS.sub("", text))
+    if seen != text and (masked := _masked(seen)) != seen:
+        return masked
+    return text.encode(errors="replace").decode()  # JSON allows lone surrogates
+
+
+def start_of(text: str, chars: int) -> str:
+    return mask(text)[:chars]
+
+
+def end_of(text: str, chars: int) -> str:
+    return mask(text).strip()[-chars:]
+
+
+def last_line(text: str, chars: int) -> str:
+    return end_of(text, chars).rpartition("\n")[2]
+
+
+def mended(text: str, chars: int) -> str:
+    """The end of a text, as an adapter cuts it, less the word that the cut may have split."""
+    if len(text.encode("utf-16-le", "replace")) < 2 * chars:  # JavaScript counts in those units
+        return text
+    return patterns.SPLIT_WORD.sub("", text[-chars:])
+
+
+def _masked(text: str) -> str:
     lower = text.lower()
     for shape in (*patterns.SHAPES, patterns.OPTION):
         if any(cue in lower for cue in shape.cues):
             text = shape.pattern.sub(lambda found: _hide(found, "secret"), text)
     if any(cue in lower for cue in patterns.ASSIGNMENT_CUES):
         text = patterns.ASSIGNMENT.sub(_hide_value, text)
+    if "-----end" in lower and (ends := [*patterns.END_OF_KEY.finditer(text)]):
+        # Whole keys are masked by now, so this one's first line was cut off before it came here.
+        before, after = text[: ends[-1].end()], text[ends[-1].end() :]
+        text = patterns.LINE_OF_KEY.sub(MASK, before) + after
     return text
 
 

@@ -23,10 +23,18 @@ STATES = {
 
 
 def label(summary: Summary) -> str:
-    folder = (summary["project"] or summary["cwd"]).rstrip("/").rpartition("/")[2] or summary[
-        "agent"
-    ]
+    folder = _folder(summary["project"] or summary["cwd"]) or summary["agent"]
     return summary["name"] or ":".join(filter(None, (folder, summary["branch"])))
+
+
+def names(summary: Summary) -> set[str]:
+    """What a command takes for this session, besides its id."""
+    folders = _folder(summary["cwd"]), _folder(summary["project"])
+    return {label(summary), summary["branch"], summary["run"], *folders} - {""}
+
+
+def answers_to(summary: Summary, name: str) -> bool:
+    return bool(name) and (summary["id"].startswith(name) or name in names(summary))
 
 
 def headline(entry: list[Summary]) -> str:
@@ -47,3 +55,7 @@ def particulars(summary: Summary) -> list[str]:
         left = [todo for todo in summary["todos"] if todo["status"] not in ("done", "cancelled")]
         lines += [f"Left: {todo['title']}" for todo in left]
     return list(filter(None, lines))
+
+
+def _folder(path: str) -> str:
+    return path.rstrip("/").rpartition("/")[2]

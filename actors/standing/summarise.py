@@ -8,6 +8,7 @@ from actors import line
 from actors.messages.clock import clock_time
 from actors.messages.events import Command, Stop
 from actors.messages.facts import Moment
+from actors.reading.secrets import end_of, mask, start_of
 from actors.standing.summary import Standing, State
 from actors.todo import render
 from actors.unstall import state as phases
@@ -48,40 +49,40 @@ def position(state: line.SessionState) -> Position:
 
 
 def standing(state: line.SessionState, moment: Moment) -> Standing:
-    """`moment` is the last that the session has seen."""
+    """`moment` is the last that the session has seen. Every listing shows this, so it is masked."""
     unstall, found, proposal = state.unstall, position(state), state.todo.proposal
     phase, errors, model = unstall.phase, unstall.errors, unstall.model
     stop, waits = phases.stop_of(phase), (phases.Waiting, phases.Standby, phases.Retrying)
-    provider = " ".join(filter(None, (model.provider, model.endpoint, model.account)))
+    provider = mask(" ".join(filter(None, (model.provider, model.endpoint, model.account))))
     stopped_by_error = errors and stop and isinstance(phase, phases.Waiting | phases.Holding)
     accepts = _accepts(state, moment) if found.need else []
     return Standing(
         state=found.state,
         since=proposal.at if proposal else unstall.since,
         need=str(found.need),
-        detail=found.detail,
+        detail=mask(found.detail),
         about=found.about,
-        options=list(found.options),
-        request=unstall.counts.request[:REQUEST_CHARS],
+        options=list(map(mask, found.options)),
+        request=start_of(unstall.counts.request, REQUEST_CHARS),
         accepts=accepts,
-        undelivered=unstall.undelivered or _in_limbo(unstall),
+        undelivered=mask(unstall.undelivered or _in_limbo(unstall)),
         dismissed=unstall.dismissed,
         until=phase.until if isinstance(phase, waits) else None,
         incident=f"{errors.cause} at {provider}".strip() if errors and stopped_by_error else "",
         model=model.name,
         todos=[
-            {"id": t.id, "title": t.title, "status": t.status.value}
+            {"id": t.id, "title": mask(t.title), "status": t.status.value}
             for t in state.todo.checklist.todos
         ],
-        dropped=list(state.todo.dropped),
+        dropped=list(map(mask, state.todo.dropped)),
         nudges=unstall.counts.sent,
         paused=unstall.controls.paused,
-        judge=judge_route(moment.context) or "rules only",
-        decision=unstall.decision,
+        judge=mask(judge_route(moment.context)) or "rules only",
+        decision=mask(unstall.decision),
         verdict=unstall.finding.verdict.value,
         cause=str(unstall.finding.cause),
-        reason=unstall.finding.reason,
-        last_words=(stop.error or stop.text).strip()[-LAST_WORDS_CHARS:] if stop else "",
+        reason=mask(unstall.finding.reason),
+        last_words=end_of(stop.error or stop.text, LAST_WORDS_CHARS) if stop else "",
         next=_next(state, moment, accepts),
     )
 
@@ -111,8 +112,8 @@ def _by_phase(state: UnstallState) -> Position:
             return Position("waiting", _need_of_wait(state, phase.until), reason)
         case phases.Retrying(until, error) | phases.Waiting(until=until, stop=Stop(error=error)):
             concern = _need_of_wait(state, until)
-            detail = f"{state.finding.reason}: {error[:300]}" if concern else state.finding.reason
-            return Position("waiting", concern, detail)
+            quoted = f": {start_of(error, 300)}" if concern else ""
+            return Position("waiting", concern, state.finding.reason + quoted)
     return Position("working")
 
 
@@ -122,7 +123,7 @@ def _in_limbo(state: UnstallState) -> str:
         return ""
     back = state.phase.back if isinstance(state.phase, phases.Replying) else None
     about = f", about “{back.reason}”" if isinstance(back, phases.Holding) else ""
-    return f"your message “{state.words.text[:300]}” has not been delivered{about}"
+    return f"your message “{start_of(state.words.text, 300)}” has not been delivered{about}"
 
 
 def _need_of_wait(state: UnstallState, until: float) -> str:

@@ -8,6 +8,7 @@ from actors.messages.finding import Cause, Finding, Verdict
 from actors.messages.output import Output
 from actors.reading.closing import ask_at, ask_before
 from actors.reading.prose import is_sure_form
+from actors.reading.secrets import end_of, last_line, mended
 from actors.unstall import choice, guards, outcomes, texts, tracking, watchdog
 from actors.unstall.decisions import (
     Act,
@@ -93,7 +94,7 @@ class Decider:
         return self._conclude(reason, doubted=True)
 
     def checked(self, command: str, doubt: str, result: Checked) -> Decision:
-        state, output = self.state, result.output[-CHECK_OUTPUT_CHARS:].strip()
+        state, output = self.state, mended(result.output, CHECK_OUTPUT_CHARS).strip()
         left = outcomes.left_open(self.here)
         if result.skipped or result.code == 0:
             state.unchecked_since, state.counts.streak = None, 0
@@ -106,11 +107,12 @@ class Decider:
             return Finish(Outcome.CLAIMED if result.skipped else Outcome.VERIFIED, reason)
         state.unchecked_since = 0
         if result.code in CANNOT_START:
-            said = output.rpartition("\n")[2][-300:]
+            said = last_line(result.output, 300)
             fault = f"the check `{command}` can't start (exit {result.code})"
             return Escalate(Need.CHECK, f"{fault}, which is yours to fix: {said}")
         ending = "did not run to its end" if result.code is None else f"exited with {result.code}"
-        self.out.note("check", f"`{command}` {ending}\n{output}", code=result.code)
+        shown = end_of(result.output, CHECK_OUTPUT_CHARS)
+        self.out.note("check", f"`{command}` {ending}\n{shown}", code=result.code)
         reason = f"`{command}` {ending}" + (f", and it {left}" if left else "")
         self._found(Finding(Verdict.STALLED, Cause.FAILED_CHECK, reason))
         return self._count(
@@ -181,7 +183,7 @@ class Decider:
         if finding.cause != Cause.BACKGROUND and not (
             self.stop.background and finding.cause == Cause.JUDGED
         ):
-            last_words = self.stop.text.strip().rpartition("\n")[2][-300:]
+            last_words = last_line(self.stop.text, 300)
             question = self.state.controls.unanswered or last_words or finding.reason
             opinions = f" [{finding.reason}]" if disputed else ""
             return Escalate(Need.QUESTION, question + opinions, notice=None)

@@ -7,11 +7,12 @@ from collections.abc import Awaitable, Callable
 import trio
 from msgspec import Struct
 
+from actors.messages import sizes
 from actors.messages.chain import Evidence, Judge
 from actors.messages.events import Judged, Message
 from actors.messages.finding import Cause, Finding, Verdict
 from actors.messages.settings import JudgeSettings
-from actors.reading.secrets import mask
+from actors.reading.secrets import mask, mended
 from actors.unstall import texts
 from actors.unstall.detectors import checked
 
@@ -89,7 +90,7 @@ def bounded_tail(tail: tuple[Message, ...], settings: JudgeSettings) -> tuple[Me
     for message in reversed(tail[-settings.tail_messages :]):
         if room <= 0:
             break
-        kept.append(Message(message.role, mask(message.text)[-room:]))
+        kept.append(Message(message.role, mask(mended(message.text, sizes.TAIL_CHARS))[-room:]))
         room -= len(kept[-1].text)
     return tuple(reversed(kept))
 

@@ -8,6 +8,7 @@ from actors.messages.jobs import RunCheck
 from actors.messages.settings import CheckSettings
 from actors.reading.errors import cause_in_reply
 from actors.reading.prose import admits_failure
+from actors.reading.secrets import start_of
 from actors.unstall.decisions import Check, Escalate, Finish, Rest
 from actors.unstall.situation import Situation
 from actors.unstall.state import Need, Outcome
@@ -28,7 +29,8 @@ def conclude(
     check, worked = check_of(here), state.counts.worked
     if stop.reason in ("error", "length", "interrupted"):
         return Escalate(
-            Need.ERROR, f"the run ended with {stop.error[:300] or stop.reason}, and {reason}"
+            Need.ERROR,
+            f"the run ended with {start_of(stop.error, 300) or stop.reason}, and {reason}",
         )
     suspected = state.finding.verdict is Verdict.SUSPECT
     suspicion = reason if disputed else f"{state.finding.reason}, and {reason}" if suspected else ""

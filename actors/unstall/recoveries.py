@@ -8,6 +8,7 @@ from actors.messages.agent import Can
 from actors.messages.chain import Recovery, Stall
 from actors.messages.finding import Cause
 from actors.reading.errors import limit_window, reset_as_of, same_error
+from actors.reading.secrets import start_of
 from actors.unstall import texts
 
 FIRST_BACKOFF_SECONDS = 5
@@ -109,7 +110,7 @@ def hold_for_fix(stall: Stall) -> Action | None:
     cause = stall.finding.cause
     untried = cause == Cause.OVERFLOW and not _may_compact(stall)
     if advice := NOT_COMPACTED if untried else ADVICE.get(cause):
-        return Hold(f"{advice}: {stall.evidence.stop.error[:300] or stall.finding.reason}")
+        return Hold(f"{advice}: {start_of(stall.evidence.stop.error, 300) or stall.finding.reason}")
     return None
 
 

@@ -12,6 +12,7 @@ from actors.messages.output import Output
 from actors.reading.closing import closing_ask
 from actors.reading.errors import read_error
 from actors.reading.halts import may_tell_to_stop, tells_to_stop
+from actors.reading.secrets import mended, start_of
 from actors.unstall.judge import bounded_tail
 from actors.unstall.situation import Situation
 from actors.unstall.state import Counts, Refusal, Standby, UnstallState, Working
@@ -67,7 +68,7 @@ def stopped(here: Situation, stop: ev.Stop) -> ev.Stop:
     state.controls.escaped |= stop.reason == "aborted"
     return replace(
         stop,
-        text=stop.text[-sizes.TEXT_CHARS :],
+        text=mended(stop.text, sizes.TEXT_CHARS),
         error=stop.error[: sizes.PROMPT_CHARS],
         tail=bounded_tail(stop.tail, here.settings.judge),
         at=stop.at or here.now,
@@ -89,7 +90,8 @@ def undelivered(state: UnstallState, why: str, out: Output) -> None:
 
 
 def _report_undelivered(state: UnstallState, text: str, why: str, out: Output) -> None:
-    state.undelivered = f"your message “{text[:300]}” was not delivered: {why[:300]}"
+    text, why = start_of(text, 300), start_of(why, 300)
+    state.undelivered = f"your message “{text}” was not delivered: {why}"
     state.dismissed = False
     out.note("undelivered", state.undelivered)
     out.do(Notice(state.undelivered, "warning"))
@@ -157,7 +159,7 @@ def _prompted(here: Situation, prompt: ev.Prompt, out: Output) -> None:
         state.fallback = None  # the human has picked a model
     if prompt.origin == "human":
         _human_spoke(state, prompt.text, here.now)
-        out.note("prompt", state.counts.request[:300])
+        out.note("prompt", start_of(state.counts.request, 300))
     elif not here.settings.unstall.suppress_after_abort:
         state.controls.escaped = False
     state.counts.nudged, state.counts.progressed = prompt.origin == "heeler", False

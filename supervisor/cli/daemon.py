@@ -10,13 +10,10 @@ import click
 
 from supervisor import paths
 from supervisor.daemon import listener
-from supervisor.problem import Problem
 from supervisor.systemd import service
 from supervisor.wire import control
 
 MAX_LOG_BYTES = 5 * 1024 * 1024
-STOP_SECONDS = 5
-POLL_SECONDS = 0.02
 
 
 @click.command()
@@ -37,7 +34,7 @@ def serve(background: bool, orphan: bool) -> None:
         for variable in ("NOTIFY_SOCKET", "WATCHDOG_USEC"):
             os.environ.pop(variable, None)
     try:
-        with listener.listen(path) as socket:
+        with listener.listen(path) as claim:
             if background:
                 _log_to(paths.log_file())
             # Imported only now, so that a daemon that loses the race costs little.
@@ -47,7 +44,7 @@ def serve(background: bool, orphan: bool) -> None:
             # An agent may end its adapter's descendants as it exits, and others need the daemon.
             if orphan and os.fork():
                 os._exit(0)
-            process.run(socket, build_chain)
+            process.run(claim, build_chain)
     except listener.AlreadyRunning:
         if not background:
             raise
@@ -67,35 +64,37 @@ def stop_daemon() -> bool:
     return _shut_down(path) or stopped_unit
 
 
-def _shut_down(path: Path) -> bool:
-    running = True
-    try:
-        with control.connect() as connection:
-            connection.call("shutdown")
-    except control.NoDaemon:
-        running = False
-    except control.NotAnswering:
-        _kill(path)
-    deadline = time.monotonic() + STOP_SECONDS
-    while path.parent.exists():
-        with contextlib.suppress(listener.AlreadyRunning), listener.exclusive(path):
-            if path.is_socket():
-                path.unlink()
-            break
-        if time.monotonic() > deadline:
-            raise Problem(f"the daemon on {path} is still running")
-        time.sleep(POLL_SECONDS)
+def _shut_down(first: Path) -> bool:
+    sockets, running = paths.sockets(first), True
+    # A daemon whose sockets have just been deleted is about to listen again.
+    deadline = time.monotonic() + listener.STOP_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            with control.connect() as connection:
+                connection.call("shutdown")
+        except control.NotAnswering:
+            _kill(sockets)
+        except control.NoDaemon:
+            if running := any(map(listener.is_locked, sockets)):
+                time.sleep(listener.POLL_SECONDS)
+                continue
+        else:
+            running = True
+        break
+    for path in sockets:
+        listener.wait_for_exit(path)
+        if path.is_socket() or path.is_symlink():
+            with contextlib.suppress(listener.AlreadyRunning), listener.exclusive(path):
+                path.unlink(missing_ok=True)
     return running
 
 
-def _kill(path: Path) -> None:
-    """The pid is only trusted while the lock is held, since it may have been reused."""
-    try:
-        with listener.exclusive(path):
-            return
-    except listener.AlreadyRunning:
+def _kill(sockets: list[Path]) -> None:
+    """A pid is only trusted while its lock is held, since it may have been reused."""
+    for path in filter(listener.is_locked, sockets):
         with contextlib.suppress(ValueError, ProcessLookupError):
             os.kill(int(paths.lock_file(path).read_text()), signal.SIGKILL)
+            return
 
 
 def _log_to(path: Path) -> None:

@@ -4,9 +4,11 @@ import os
 import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import click
+import psutil
 import trio
 from rich.text import Text
 
@@ -28,6 +30,10 @@ from supervisor.version import VERSION
 from supervisor.wire import control
 
 SAMPLE = Stop("doctor", text="Done: the test passes.")
+NETWORKED = (
+    *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "afs", "9p", "ceph", "lustre"),
+    *("gpfs", "beegfs", "fuse.sshfs", "fuse.glusterfs", "fuse.ceph-fuse", "fuse.rclone"),
+)
 
 
 class Result(NamedTuple):
@@ -87,6 +93,8 @@ def _daemon() -> Iterator[Result]:
             yield Result(f"version {status['version']} is running, not {VERSION}", "heeler stop")
         else:
             yield Result(f"version {VERSION}, pid {status['pid']}")
+        for crash in status.get("crashes", ()):
+            yield Result(crash, "That is a bug. Report it, with the daemon's log.")
         if status["journal_problem"]:
             fix = f"Check the disk space and permissions of {status['journal']}, then: heeler stop"
             yield Result(status["journal_problem"], fix)
@@ -94,6 +102,13 @@ def _daemon() -> Iterator[Result]:
 
 def _journal() -> Iterator[Result]:
     path = paths.journal_file()
+    if (kind := _file_system(path)) in NETWORKED:
+        yield Result(
+            f"{path} is on a network file system ({kind}), where SQLite's WAL does not work",
+            "Run `heeler stop`. Then make the folder that holds it a link to one on a local disk, "
+            "or set XDG_STATE_HOME to a local folder.",
+        )
+        return
     try:
         database.refuse_newer(path)
         damage = [row[0] for row in reader.query(path, "PRAGMA quick_check(1)") if row[0] != "ok"]
@@ -106,6 +121,13 @@ def _journal() -> Iterator[Result]:
         yield Result(damage[0], f"Run `heeler stop` and move {path} away; a new one is made.")
     else:
         yield Result(str(path) if path.exists() else "none yet")
+
+
+def _file_system(path: Path) -> str:
+    real = path.resolve()
+    mounts = [m for m in psutil.disk_partitions(all=True) if real.is_relative_to(m.mountpoint)]
+    # Of two at one place, such as an automounter and what it mounted, the later is on top.
+    return max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
 
 
 def _units() -> Iterator[Result]:
@@ -161,7 +183,7 @@ def _standing(host: Host) -> str:
         f" (tested up to {newest})" if versions.parse(version) > versions.parse(newest) else ""
     )
     try:
-        last = reader.last_attached(paths.journal_file()).get(host.name)
+        last = reader.last_attached(paths.journal_file(), host.name)
     except Problem:  # the journal's own check reports that
         last = None
     seen = f"last attached {show_duration(time.time() - last)} ago" if last else "not yet attached"

@@ -35,7 +35,7 @@ def log(session: str | None, follow: bool, lines: int, as_json: bool) -> None:
 
     With --json, each entry is one line of JSON.
     """
-    overview, console = sessions.gather(), show.console()
+    overview, console = sessions.search(session or ""), show.console()
     sessions.warn(overview)
     id = sessions.find(overview, session)["id"] if session else None
     names = {summary["id"]: label(summary) for summary in overview.sessions}
@@ -44,6 +44,8 @@ def log(session: str | None, follow: bool, lines: int, as_json: bool) -> None:
     if not (records or follow or as_json):
         console.print("Nothing has been recorded yet. Start a session with `heeler run pi`.")
     while True:
+        unnamed = {record["session"] for record in records} - names.keys()
+        names |= {s["id"]: label(s) for s in reader.with_ids(overview.journal, unnamed)}
         for record in records:
             last = max(last, record["id"])
             if as_json:

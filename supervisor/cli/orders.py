@@ -29,7 +29,7 @@ FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 @click.argument("text", nargs=-1, required=True)
 def reply(session: str, text: tuple[str, ...], about: str | None) -> None:
     """Send a session your answer, as if you had typed it."""
-    _give([sessions.find(sessions.gather(), session)], "reply", " ".join(text), about)
+    _give([sessions.find(sessions.search(session), session)], "reply", " ".join(text), about)
 
 
 @click.command()
@@ -37,7 +37,7 @@ def reply(session: str, text: tuple[str, ...], about: str | None) -> None:
 @about_option
 def approve(session: str, about: str | None) -> None:
     """Approve a session's plan."""
-    _give([sessions.find(sessions.gather(), session)], "approve", "", about)
+    _give([sessions.find(sessions.search(session), session)], "approve", "", about)
 
 
 @click.command(context_settings=FREE_TEXT)
@@ -46,7 +46,7 @@ def approve(session: str, about: str | None) -> None:
 @click.argument("reason", nargs=-1, required=True)
 def reject(session: str, reason: tuple[str, ...], about: str | None) -> None:
     """Send a session back to plan again."""
-    _give([sessions.find(sessions.gather(), session)], "reject", " ".join(reason), about)
+    _give([sessions.find(sessions.search(session), session)], "reject", " ".join(reason), about)
 
 
 @click.command()
@@ -86,7 +86,7 @@ def _chosen(session: str | None, everyone: bool) -> list[Summary]:
     if bool(session) == everyone:
         raise click.UsageError("Give either SESSION or --all.")
     if session:
-        return [sessions.find(sessions.gather(), session)]
+        return [sessions.find(sessions.search(session), session)]
     overview = sessions.recent()
     if overview.daemon is None:
         raise control.NoDaemon

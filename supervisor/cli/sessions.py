@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable, Container, Iterable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,8 +10,8 @@ from typing import Any, NamedTuple
 import click
 
 from actors.fleet.attention import needs_human
-from actors.standing.labels import label
-from actors.standing.summary import Summary, completed
+from actors.standing.labels import answers_to
+from actors.standing.summary import Summary, completed, unattached
 from supervisor import paths
 from supervisor.journal import reader
 from supervisor.plain import one_line
@@ -46,8 +47,17 @@ class Overview(NamedTuple):
         return list(self.daemon.get("config_faults", ())) if self.daemon else []
 
 
-def gather(since: float = 0) -> Overview:
+def gather(since: float) -> Overview:
     """The attached sessions, those that need the human, and others active after `since`."""
+    return _overview(lambda journal, live: reader.summaries(journal, since, skip=live))
+
+
+def search(name: str) -> Overview:
+    """The attached sessions, and those in the journal that `name` may mean."""
+    return _overview(lambda journal, _: map(unattached, reader.called(journal, name)))
+
+
+def _overview(read: Callable[[Path, Container[str]], Iterable[Summary]]) -> Overview:
     daemon, problems, frozen, unread = None, [], False, False
     try:
         with control.connect() as connection:
@@ -60,8 +70,9 @@ def gather(since: float = 0) -> Overview:
     sessions = {s["id"]: completed(s) for s in (daemon.pop("sessions") if daemon else ())}
     if daemon:
         problems += filter(None, (daemon["journal_problem"], *daemon["config_problems"]))
+        problems += daemon.get("crashes", ())
     try:
-        sessions |= {s["id"]: s for s in reader.summaries(journal, since, skip=sessions)}
+        sessions |= {s["id"]: s for s in read(journal, sessions) if s["id"] not in sessions}
     except Problem as problem:
         problems.append(str(problem))
         unread = True
@@ -75,13 +86,14 @@ def recent() -> Overview:
 def find(overview: Overview, name: str) -> Summary:
     """By id, id prefix, `--name` or folder. Of those, the attached ones are meant, if any."""
     exact = [s for s in overview.sessions if s["id"] == name]
-    matches = exact or [s for s in overview.sessions if name and _answers_to(s, name)]
+    matches = exact or [s for s in overview.sessions if answers_to(s, name)]
     matches = [s for s in matches if s["attached"]] or matches
     if len(matches) == 1:
         return matches[0]
     if not matches:
         raise Problem(f"no session is called {name!r}; `heeler status` lists them")
-    click.echo(f"heeler: {one_line(name)!r} matches {len(matches)} sessions; give an id:", err=True)
+    count = len(matches) if len(matches) < reader.MAX_MATCHES else f"{reader.MAX_MATCHES} or more"
+    click.echo(f"heeler: {one_line(name)!r} matches {count} sessions; give an id:", err=True)
     for s in sorted(matches, key=lambda s: -s["updated"])[:MAX_MATCHES_LISTED]:
         click.echo("  " + one_line(f"{s['id']} {s['agent']} {s['state']} {s['cwd']}"), err=True)
     raise click.exceptions.Exit(1)
@@ -139,20 +151,10 @@ def print_json(value: object) -> None:
 
 def complete_session(_ctx: click.Context, _param: click.Parameter, start: str) -> list[str]:
     try:
-        sessions = gather().sessions
+        sessions = recent().sessions
     except Problem:
         return []
     names = {name for s in sessions for name in (s["id"], s["name"], Path(s["cwd"]).name)}
     # Some shells expand what completion gives them, so only plain words are offered.
     words = (n for n in names if n and all(c.isalnum() or c in "._-" for c in n))
     return sorted(word for word in words if word.startswith(start))
-
-
-def _answers_to(summary: Summary, name: str) -> bool:
-    names = (
-        label(summary),
-        summary["branch"],
-        Path(summary["cwd"]).name,
-        Path(summary["project"]).name,
-    )
-    return summary["id"].startswith(name) or name in names

@@ -18,7 +18,7 @@ def why(session: str, as_json: bool) -> None:
 
     SESSION is the start of its id, its --name, or its folder's name.
     """
-    overview = sessions.gather()
+    overview = sessions.search(session)
     sessions.warn(overview)
     summary = sessions.find(overview, session)
     if as_json:

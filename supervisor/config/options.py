@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Mapping
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from actors.messages.clock import zone_of
 from supervisor.config.layers import Layer, layer
@@ -64,7 +64,9 @@ def parse_until(text: str, started: float, zone: str = "") -> float:
     start = datetime.fromtimestamp(started, zone_of(zone))
     try:
         if match := re.fullmatch(r"(\d{1,2}):(\d\d)", text.strip()):
-            moment = datetime.combine(start, time(int(match[1]), int(match[2])), start.tzinfo)
+            moment = start.replace(
+                hour=int(match[1]), minute=int(match[2]), second=0, microsecond=0
+            )
             return (moment if moment > start else moment + timedelta(days=1)).timestamp()
         moment = datetime.fromisoformat(text)
     except ValueError:

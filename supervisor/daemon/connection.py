@@ -7,9 +7,10 @@ from functools import partial
 import trio
 
 from actors.messages.effects import Reply
-from actors.messages.events import Leaving, Stop
+from actors.messages.events import Event, History, Leaving, Stop
 from actors.standing.summary import Summary
 from supervisor.config.file import ConfigFile
+from supervisor.daemon.restarts import Restarts
 from supervisor.sessions import unstall_command
 from supervisor.sessions.link import Ticket
 from supervisor.sessions.registry import Registry
@@ -21,6 +22,8 @@ from supervisor.wire.jsonrpc import Frame, Id, RpcError
 from supervisor.wire.peer import Peer
 
 MAX_ATTACH_BYTES = 1024 * 1024
+# More than `plan` takes, since another extension may have written the list.
+MAX_STORED_ITEMS, MAX_STORED_CHARS = 200, 500
 
 
 class Connection:
@@ -30,10 +33,11 @@ class Connection:
         services: Services,
         registry: Registry,
         config: ConfigFile,
+        restarts: Restarts,
         shut_down: Callable[[], None],
     ) -> None:
         self._peer, self._services, self._registry = peer, services, registry
-        self._config, self._shut_down = config, shut_down
+        self._config, self._restarts, self._shut_down = config, restarts, shut_down
         self._session: Session | None = None
         self._attaching = self._welcomed = False
         self._trial = trio.CancelScope()
@@ -55,7 +59,7 @@ class Connection:
             ticket = None if id is None else self._ticket(id)
             if ticket and event is Stop:  # whatever goes wrong, the answer is "do nothing"
                 ticket.fail = lambda _: peer.reply(id, Reply())
-            self._attached().post(jsonrpc.read(frame.params, event), ticket, size)
+            self._attached().post(_bounded(jsonrpc.read(frame.params, event)), ticket, size)
             return
         match method:
             case "ping":
@@ -113,6 +117,8 @@ class Connection:
         if size > MAX_ATTACH_BYTES:
             raise RpcError(jsonrpc.INVALID_PARAMS, "an attach may not be over 1 MiB")
         request = jsonrpc.read(frame.params, messages.Attach)
+        if request.snapshot.history:
+            _bounded(request.snapshot.history)
 
         def attached(_: Reply) -> None:
             self._welcomed = True
@@ -148,6 +154,7 @@ class Connection:
             journal=str(services.journal.path),
             journal_problem=services.journal.problem,
             config_problems=self._config.problems,
+            crashes=self._restarts.problems,
             config_faults=self._config.faults,
             sessions=[s for s in self._registry.summaries() if run in ("", s["run"])],
         )
@@ -155,6 +162,20 @@ class Connection:
     def _push(self, summary: Summary) -> None:
         if self._watched_run in ("", summary["run"]):
             self._peer.write(jsonrpc.notification("session", summary))
+
+
+def _bounded(event: Event) -> Event:
+    """A list that comes from an agent's own files has not been through the todo actor's checks."""
+    if isinstance(event, History) and (checklist := event.checklist):
+        rules = checklist.skipped_rules
+        texts = [t.title for t in checklist.todos] + [t for r in rules for t in (r.rule, r.reason)]
+        if max(len(checklist.todos), len(rules)) > MAX_STORED_ITEMS:
+            raise RpcError(jsonrpc.INVALID_PARAMS, f"a list may have {MAX_STORED_ITEMS} items")
+        if any(len(text) > MAX_STORED_CHARS for text in texts):
+            raise RpcError(
+                jsonrpc.INVALID_PARAMS, f"an item may have {MAX_STORED_CHARS} characters"
+            )
+    return event
 
 
 def _welcome(frame: Frame) -> messages.Welcome:

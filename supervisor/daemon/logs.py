@@ -1,6 +1,7 @@
 """Log lines: readable on a terminal and in journalctl, JSON anywhere else."""
 
 import contextlib
+import logging
 import os
 import sys
 
@@ -22,7 +23,19 @@ class _Stderr:
     debug = info = warning = error = exception = _write
 
 
+class _AcceptFailures(logging.Handler):
+    """While descriptors are short, trio reports each failed `accept`, ten times a second."""
+
+    _quiet_until = 0.0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.created >= self._quiet_until:
+            structlog.get_logger().error("can't accept connections", error=record.getMessage())
+            self._quiet_until = record.created + 60
+
+
 def configure() -> None:
+    logging.getLogger("trio.serve_listeners").addHandler(_AcceptFailures())
     common: list[Processor] = [structlog.processors.format_exc_info, _mask]
     if _stderr_is_journal():
         processors = [*common, _for_journal]

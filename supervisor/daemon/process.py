@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import resource
-import socket
 from collections.abc import Callable
 
 import trio
@@ -11,17 +10,18 @@ import trio
 from actors.messages.chain import Chain
 from supervisor import paths
 from supervisor.daemon import logs
+from supervisor.daemon.listener import Claim
 from supervisor.daemon.server import Daemon
 
 WANTED_DESCRIPTORS = 16384
 
 
-def run(listener: socket.socket, build_chain: Callable[[], Chain]) -> None:
+def run(claim: Claim, build_chain: Callable[[], Chain]) -> None:
     logs.configure()
     _raise_descriptor_limit()
     daemon = Daemon(build_chain(), paths.config_file(), paths.journal_file())
     gc.freeze()  # what has been imported stays for good, so no collection need walk it
-    trio.run(daemon.run_until_signalled, listener)
+    trio.run(daemon.run_until_signalled, claim)
 
 
 def _raise_descriptor_limit() -> None:

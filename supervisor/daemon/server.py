@@ -1,9 +1,10 @@
 """The daemon's task tree, from start-up to a clean shutdown."""
 
-import errno
 import os
 import signal
 import socket
+from collections.abc import Awaitable, Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -16,9 +17,13 @@ from supervisor import hosts
 from supervisor.config.file import ConfigFile
 from supervisor.config.session import SessionConfig
 from supervisor.daemon.connection import Connection
-from supervisor.daemon.listener import mark_ready, peer_uid
+from supervisor.daemon.deletions import Deletions
+from supervisor.daemon.listener import Claim, peer_uid
+from supervisor.daemon.restarts import Restarts
+from supervisor.journal import housekeeping
+from supervisor.journal.store import Store
 from supervisor.journal.writer import Journal
-from supervisor.notify import notifier
+from supervisor.notify.notifier import Notifier
 from supervisor.sessions.registry import Registry
 from supervisor.sessions.services import Services, WallClock, midnight
 from supervisor.systemd import signals
@@ -26,8 +31,6 @@ from supervisor.version import VERSION
 from supervisor.wire import jsonrpc
 from supervisor.wire.peer import Peer
 
-OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS}
-ACCEPT_RETRY_SECONDS = 0.1
 DAY_SECONDS = 86400
 
 log = structlog.get_logger()
@@ -41,21 +44,21 @@ class Daemon:
         self._config = ConfigFile(config, last_good=journal.with_name("last-good-config.toml"))
         configure = partial(SessionConfig, self._config, hosts.read_settings)
         self.services = Services(chain, configure, config, Journal(journal), WallClock(), claims)
-        self._stopping = trio.Event()
+        self._stopping, self._restarts = trio.Event(), Restarts()
 
     def shut_down(self) -> None:
         self._stopping.set()
 
-    async def run_until_signalled(self, listener: socket.socket) -> None:
+    async def run_until_signalled(self, claim: Claim) -> None:
         async with trio.open_nursery() as nursery:
             await nursery.start(self._watch_signals)
             async with trio.open_nursery() as running:
-                await running.start(self.run, listener)
-                mark_ready(Path(listener.getsockname()))
+                await running.start(self.run, claim)
+                claim.mark_ready()
             nursery.cancel_scope.cancel()
 
     async def run(
-        self, listener: socket.socket, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+        self, claim: Claim, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
     ) -> None:
         services = self.services
         # Sessions save themselves as they close, so the journal has to outlive them.
@@ -68,12 +71,18 @@ class Daemon:
                 services.spending.add(now, spent)
                 async with trio.open_nursery() as nursery:
                     self._registry = registry = Registry(services, nursery)
-                    nursery.start_soon(accounts.run, self._claims, services.clock, registry.post)
-                    await nursery.start(notifier.run, services, self._config)
-                    nursery.start_soon(registry.take_up_due)
-                    nursery.start_soon(self._prune_daily)
-                    nursery.start_soon(signals.feed_watchdog)
-                    nursery.start_soon(self._accept, listener, nursery)
+                    notifier = Notifier(services.clock, self._config)
+                    services.watchers.append(notifier.observe)
+                    shared: dict[str, Callable[[], Awaitable[None]]] = {
+                        "the accounts actor": partial(registry.run_accounts, self._claims),
+                        "the notifier": notifier.run,
+                        "the loading of sessions": registry.take_up_due,
+                        "housekeeping": self._tidy_daily,
+                        "the watchdog's feed": signals.feed_watchdog,
+                        "the listener": partial(self._listen, claim, nursery),
+                    }
+                    for name, task in shared.items():
+                        nursery.start_soon(self._restarts.keep_running, name, task)
                     self._announce()
                     task_status.started()
                     await self._stopping.wait()
@@ -104,28 +113,35 @@ class Daemon:
             async for _ in received:
                 self.shut_down()
 
-    async def _accept(self, listener: socket.socket, nursery: trio.Nursery) -> None:
-        listener.setblocking(False)
-        starved = False
-        while True:
-            await trio.lowlevel.wait_readable(listener)
-            try:
-                connection, _ = listener.accept()
-            except (BlockingIOError, ConnectionError):
-                continue
-            except OSError as error:
-                if error.errno not in OUT_OF_RESOURCES:
-                    raise
-                if not starved:
-                    log.error("can't accept connections for now", error=str(error))
-                starved = True
-                await trio.sleep(ACCEPT_RETRY_SECONDS)
-            else:
-                starved = False
-                nursery.start_soon(self.serve_connection, connection)
+    async def _listen(self, claim: Claim, connections: trio.Nursery) -> None:
+        """Accepts on the claim's sockets, and makes them and the journal again if they go."""
+        accepting: dict[socket.socket, trio.CancelScope] = {}
 
-    async def serve_connection(self, connection: socket.socket) -> None:
-        with connection:
+        async def accept(listener: socket.socket, scope: trio.CancelScope) -> None:
+            with scope:
+                copy = trio.SocketListener(trio.socket.from_stdlib_socket(listener.dup()))
+                await trio.serve_listeners(self._serve, [copy], handler_nursery=connections)
+
+        with closing(Deletions()) as deletions:
+            async with trio.open_nursery() as nursery:
+                while not claim.is_ousted():
+                    deletions.watch(path.parent for path in claim.paths)
+                    whole = claim.renew()
+                    for deleted in accepting.keys() - claim.listeners.values():
+                        accepting.pop(deleted).cancel()
+                    for new in claim.listeners.values() - accepting.keys():
+                        accepting[new] = trio.CancelScope()
+                        nursery.start_soon(accept, new, accepting[new])
+                    if await self.services.journal.ask(Store.open):
+                        self._registry.save_all()
+                    await deletions.wait(poll=not whole)
+                log.warning("another daemon has taken over the journal")
+                claim.give_way()
+                self.shut_down()
+
+    async def _serve(self, stream: trio.SocketStream) -> None:
+        # A Peer writes without waiting, which a stream can't do.
+        with socket.socket(fileno=stream.socket.detach()) as connection:
             try:
                 async with trio.open_nursery() as nursery:
                     peer = Peer(connection, nursery)
@@ -136,20 +152,19 @@ class Daemon:
                         )
                         return
                     await Connection(
-                        peer, self.services, self._registry, self._config, self.shut_down
+                        peer,
+                        self.services,
+                        self._registry,
+                        self._config,
+                        self._restarts,
+                        self.shut_down,
                     ).serve()
             except Exception:  # a bug that one connection meets must not end the others
                 log.exception("connection failed")
 
-    async def _prune_daily(self) -> None:
+    async def _tidy_daily(self) -> None:
         while True:
-            await self._prune()
+            if days := self._config.daemon_settings().journal.keep_days:
+                before = self.services.clock.now() - days * DAY_SECONDS
+                await housekeeping.tidy(self.services.journal, before)
             await trio.sleep(DAY_SECONDS)
-
-    async def _prune(self) -> None:
-        if days := self._config.daemon_settings().journal.keep_days:
-            before, attached = (
-                self.services.clock.now() - days * DAY_SECONDS,
-                set(self._registry.sessions),
-            )
-            await self.services.journal.ask(lambda store: store.prune(before, attached))

@@ -11,6 +11,8 @@ from supervisor.problem import Problem
 BUSY_SECONDS = 0.5
 # A session's list is worth a longer wait, though still within that deadline.
 LOAD_SECONDS = 1.3
+# What the WAL reaches between two of SQLite's own checkpoints. It is cut back to this.
+KEPT_WAL_BYTES = 4 * 1024 * 1024
 
 
 class TooNew(Problem):
@@ -54,9 +56,13 @@ def open_to_write(path: Path) -> sqlite3.Connection:
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     if path.stat().st_mode & 0o077:
         path.chmod(path.stat().st_mode & 0o700)
-    connection = sqlite3.connect(path, timeout=BUSY_SECONDS)
+    # Threads take turns with it.
+    connection = sqlite3.connect(path, timeout=BUSY_SECONDS, check_same_thread=False)
     try:
+        if not version_of(connection):  # an older file is converted by housekeeping
+            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute(f"PRAGMA journal_size_limit = {KEPT_WAL_BYTES}")
         # A commit survives the death of the process. Only a power cut can lose the last ones.
         connection.execute("PRAGMA synchronous = NORMAL")
         migrate(connection)

@@ -2,15 +2,19 @@
 
 import json
 import sqlite3
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, TypedDict
 
 from actors.fleet.attention import needs_human
+from actors.standing.labels import answers_to
 from actors.standing.summary import Summary, completed, unattached
 from supervisor.journal import database, migrations
 from supervisor.problem import Problem
+
+# A name that fits this many sessions is no use for choosing one.
+MAX_MATCHES = 100
 
 
 class Record(TypedDict):
@@ -23,16 +27,7 @@ class Record(TypedDict):
 
 
 def query(path: Path, sql: str, *parameters: object) -> list[Any]:
-    """No journal is an empty journal."""
-    if not path.exists() or not path.stat().st_size:
-        return []
-    try:
-        with closing(database.open_to_read(path)) as connection:
-            if not migrations.version_of(connection):
-                return []  # a daemon is creating it
-            return connection.execute(sql, parameters).fetchall()
-    except sqlite3.Error as error:
-        raise Problem(f"can't read {path}: {error}") from None
+    return list(_rows(path, sql, *parameters))
 
 
 def summaries(path: Path, since: float = 0, skip: Container[str] = ()) -> Iterator[Summary]:
@@ -40,28 +35,37 @@ def summaries(path: Path, since: float = 0, skip: Container[str] = ()) -> Iterat
 
     Only a daemon knows which are attached, and `skip` is for those.
     """
-    # A journal that no daemon of this release has opened yet doesn't mark what is left.
-    marked = query(path, "PRAGMA user_version") > [(1,)]
-    left = "UNION SELECT id FROM sessions WHERE needy UNION SELECT id FROM sessions WHERE due"
-    sql = f"""
-        SELECT id, summary FROM sessions
-        WHERE id IN (SELECT id FROM sessions WHERE updated >= ? {left if marked else ""})"""
-    for id, text in query(path, sql, since if marked else 0):
-        if id not in skip:
-            summary = unattached(completed(json.loads(text)))
-            if marked or summary["updated"] >= since or needs_human(summary):
-                yield summary
+    if not _is_indexed(path):
+        everyone = map(unattached, _summaries(path, "true", skip=skip))
+        return (s for s in everyone if s["updated"] >= since or needs_human(s))
+    where = """id IN (
+        SELECT id FROM sessions WHERE updated >= ?
+        UNION ALL SELECT id FROM sessions WHERE needy
+        UNION ALL SELECT id FROM sessions WHERE due)"""
+    return map(unattached, _summaries(path, where, since, skip=skip))
 
 
-def of_run(path: Path, run: str) -> list[Summary]:
-    sql = "SELECT summary FROM sessions WHERE json_extract(summary, '$.run') = ?"
-    return [completed(json.loads(text)) for (text,) in query(path, sql, run)]
+def called(path: Path, name: str) -> Iterator[Summary]:
+    """As they were saved: the sessions with this name, or whose id starts so, up to a limit."""
+    if not _is_indexed(path):
+        return (s for s in _summaries(path, "true") if answers_to(s, name))
+    where = """id IN (
+        SELECT * FROM (SELECT session FROM names WHERE name = ?1 ORDER BY since DESC LIMIT ?2)
+        UNION ALL SELECT * FROM (
+            SELECT id FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT ?2
+        ))"""
+    return _summaries(path, where, name.encode(errors="replace").decode(), MAX_MATCHES)
 
 
-def last_attached(path: Path) -> dict[str, float]:
-    """For each agent, when one of its sessions was last attached."""
-    sql = "SELECT json_extract(summary, '$.agent'), max(updated) FROM sessions GROUP BY 1"
-    return dict(query(path, sql))
+def with_ids(path: Path, ids: Iterable[str]) -> Iterator[Summary]:
+    return _summaries(path, "id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+
+def last_attached(path: Path, agent: str) -> float | None:
+    sql = """
+        SELECT updated FROM sessions WHERE json_extract(summary, '$.agent') = ?
+        ORDER BY updated DESC LIMIT 1"""
+    return next((updated for (updated,) in query(path, sql, agent)), None)
 
 
 def records(
@@ -100,3 +104,27 @@ def states_before(path: Path, moment: float, sessions: list[str]) -> dict[str, s
 
 def last_record(path: Path) -> int:
     return next((id for (id,) in query(path, "SELECT id FROM notes ORDER BY id DESC LIMIT 1")), 0)
+
+
+def _is_indexed(path: Path) -> bool:
+    """A journal that no daemon of this release has opened yet has to be read through."""
+    return query(path, "PRAGMA user_version") > [(1,)]
+
+
+def _summaries(
+    path: Path, where: str, *parameters: object, skip: Container[str] = ()
+) -> Iterator[Summary]:
+    rows = _rows(path, f"SELECT id, summary FROM sessions WHERE {where}", *parameters)
+    return (completed(json.loads(text)) for id, text in rows if id not in skip)
+
+
+def _rows(path: Path, sql: str, *parameters: object) -> Iterator[Any]:
+    """No journal is an empty journal."""
+    if not path.exists() or not path.stat().st_size:
+        return
+    try:
+        with closing(database.open_to_read(path)) as connection:
+            if migrations.version_of(connection):  # or else a daemon is creating it
+                yield from connection.execute(sql, parameters)
+    except sqlite3.Error as error:
+        raise Problem(f"can't read {path}: {error}") from None

@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,20 +15,22 @@ from msgspec import Struct
 from actors.fleet.attention import needs_human
 from actors.line import SessionState
 from actors.messages.effects import Note
-from actors.reading.secrets import mask
+from actors.reading.secrets import mask, start_of
+from actors.standing.labels import names
 from actors.standing.summary import Summary, completed
+from supervisor import paths
 from supervisor.config.session import Origin
-from supervisor.journal import database
+from supervisor.journal import database, to_version_2
 from supervisor.problem import Problem
 
 # Kept in memory while the file can't be written.
 MAX_UNSAVED_SESSIONS, MAX_UNSAVED_NOTES = 2000, 20_000
 MAX_NOTE_CHARS = 8000
 # Ids, digests and fixed words, which must match after a restart. And what goes back to the model
-# or to a shell, which a mask would corrupt: the list, the human's words, a check, a command line.
+# or to a shell, which a mask would corrupt: the list, the human's words and a check.
 VERBATIM = frozenset(
     {"id", "stop_id", "about", "type", "status", "role", "seen", "recent"}
-    | {"checklist", "words", "check", "resume", "cwd"}
+    | {"checklist", "words", "check"}
 )
 
 T = TypeVar("T")
@@ -59,9 +61,14 @@ class Store:
         self._unsaved_notes: deque[Entry] = deque(maxlen=MAX_UNSAVED_NOTES)
         self._unread: set[str] = set()
         self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None
+        self._replaced = False
 
-    def open(self) -> None:
+    def open(self) -> bool:
+        """Returns whether the file has been deleted or replaced since this was last called."""
         self._attempt(lambda db: db.execute("SELECT 1 FROM sessions LIMIT 1").fetchall())
+        replaced, self._replaced = self._replaced, False
+        return replaced
 
     def close(self) -> None:
         if self._connection:
@@ -98,6 +105,8 @@ class Store:
             if not (rows := self._read(query, session)):
                 return None
             [(summary, state, origin, due)], decode = rows, msgspec.json.decode
+            if origin is None:
+                state, origin = to_version_2.row(summary, state)
             self._unread.discard(session)
             return Saved(
                 completed(decode(summary)),
@@ -105,7 +114,14 @@ class Store:
                 decode(origin, type=Origin),
                 due,
             )
-        except (sqlite3.Error, Problem, msgspec.DecodeError) as error:
+        except (
+            sqlite3.Error,
+            Problem,
+            msgspec.DecodeError,
+            ValueError,
+            KeyError,
+            TypeError,
+        ) as error:
             log.warning("unreadable saved state", session=session, error=str(error))
             self._unread.add(session)
             return None
@@ -120,18 +136,13 @@ class Store:
             FROM notes WHERE kind = 'tokens' AND at >= ?"""
         return int(self._attempt(lambda db: db.execute(query, (start,)).fetchone()[0]) or 0)
 
-    def prune(self, before: float, attached: Collection[str]) -> None:
-        def delete(db: sqlite3.Connection) -> None:
-            old = db.execute(
-                "SELECT id FROM sessions WHERE updated < ? AND NOT (needy OR due)", (before,)
-            ).fetchall()
-            for row in old:
-                if row[0] not in attached:
-                    with db:
-                        db.execute("DELETE FROM notes WHERE session = ?", row)
-                        db.execute("DELETE FROM sessions WHERE id = ?", row)
-
-        self._attempt(delete)
+    def maintain(self, work: Callable[[sqlite3.Connection], T]) -> T | None:
+        """For housekeeping, whose failure is none of the journal's: it can wait for another day."""
+        try:
+            return work(self._connection) if self._connection else None
+        except sqlite3.Error as error:
+            log.warning("housekeeping failed", error=str(error))
+            return None
 
     def _insert(self, db: sqlite3.Connection, id: str, saved: Saved) -> None:
         """An empty list doesn't replace one that was there, but couldn't be read at the time."""
@@ -144,6 +155,13 @@ class Store:
         db.execute(
             "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", _session_row(saved)
         )
+        called = names(saved.summary)
+        if called != {
+            name for (name,) in db.execute("SELECT name FROM names WHERE session = ?", (id,))
+        }:
+            db.execute("DELETE FROM names WHERE session = ?", (id,))
+            rows = [(id, name, saved.summary["updated"]) for name in called]
+            db.executemany("INSERT INTO names VALUES (?, ?, ?)", rows)
         if older and older[0]:
             keep = """
                 UPDATE sessions SET state = json_set(state, '$.todo.checklist', json(?))
@@ -163,7 +181,14 @@ class Store:
 
     def _attempt(self, work: Callable[[sqlite3.Connection], T], retry: bool = True) -> T | None:
         try:
-            self._connection = self._connection or database.open_to_write(self.path)
+            # SQLite would go on writing to a deleted file, which nobody could ever read.
+            if self._inode and paths.inode(self.path) != self._inode:
+                log.warning("the journal's file has gone", path=str(self.path))
+                self._inode, self._replaced = None, True
+                self.close()
+            if not self._connection:
+                self._connection = database.open_to_write(self.path)
+                self._inode = paths.inode(self.path)
             return work(self._connection)
         except Exception as error:  # whatever it is, supervision has to go on without the file
             if database.is_corrupt(error) and retry and self._set_aside():
@@ -189,13 +214,13 @@ class Store:
 
 def _session_row(saved: Saved) -> tuple[str, float, str, str, str, bool, bool]:
     summary, origin = saved.summary, msgspec.json.encode(saved.origin).decode()
-    texts = _masked_json(summary), _masked_json(saved.state), origin
+    texts = msgspec.json.encode(summary).decode(), _masked_json(saved.state), origin
     return summary["id"], summary["updated"], *texts, saved.due, needs_human(summary)
 
 
 def _note_row(entry: Entry) -> tuple[str, float, str, str, str]:
     note = entry.note
-    text = _masked(note.text)[:MAX_NOTE_CHARS]
+    text = start_of(note.text, MAX_NOTE_CHARS)
     return entry.session, entry.at, note.kind, text, _masked_json(note.data)
 
 
@@ -206,7 +231,7 @@ def _masked_json(value: object) -> str:
 def _masked(value: Any) -> Any:
     match value:
         case str():
-            return value and mask(value).encode(errors="replace").decode()
+            return mask(value)
         case dict():
             return {key: item if key in VERBATIM else _masked(item) for key, item in value.items()}
         case list() | tuple():

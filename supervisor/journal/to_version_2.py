@@ -1,16 +1,27 @@
 """Version 2 lets a session outlive its agent: a row says how it was started and what is left.
 
-Unstall's saved state changes shape too. This works on plain JSON, since the structs will move on.
+Unstall's saved state changes shape too. Agents wait for the daemon to start, so a row keeps its old
+state until it is loaded. This works on plain JSON, since the structs will move on.
 """
 
 import json
 import sqlite3
 from typing import Any
 
-COLUMNS = (
-    "origin TEXT NOT NULL DEFAULT '{}'",  # JSON: an Origin
-    "due INTEGER NOT NULL DEFAULT 0",  # a daemon that starts has to load it
-    "needy INTEGER NOT NULL DEFAULT 0",  # it is in the inbox
+from actors.standing.labels import names
+
+STATEMENTS = (
+    "ALTER TABLE sessions ADD COLUMN origin TEXT",  # JSON: an Origin. NULL in a row of version 1.
+    "ALTER TABLE sessions ADD COLUMN due INTEGER NOT NULL DEFAULT 0",  # a new daemon has to load it
+    "ALTER TABLE sessions ADD COLUMN needy INTEGER NOT NULL DEFAULT 0",  # it is in the inbox
+    "CREATE INDEX sessions_due ON sessions (id) WHERE due",
+    "CREATE INDEX sessions_needy ON sessions (id) WHERE needy",
+    """CREATE TABLE names (
+        session TEXT NOT NULL,
+        name TEXT NOT NULL,     -- what a command may call it
+        since REAL NOT NULL,
+        PRIMARY KEY (session, name)
+    ) WITHOUT ROWID""",
 )
 ENDED_BADLY = ("needs_you", "gave_up", "failed_check", "unsupervised")
 
@@ -18,26 +29,35 @@ Json = dict[str, Any]
 
 
 def migrate(database: sqlite3.Connection) -> None:
-    for column in COLUMNS:
-        database.execute(f"ALTER TABLE sessions ADD COLUMN {column}")
-    for mark in ("due", "needy"):
-        database.execute(f"CREATE INDEX sessions_{mark} ON sessions (id) WHERE {mark}")
-    for (id,) in database.execute("SELECT id FROM sessions").fetchall():
-        row = database.execute("SELECT summary, state FROM sessions WHERE id = ?", (id,)).fetchone()
+    for statement in STATEMENTS:
+        database.execute(statement)
+    marks, called = [], []
+    for id, updated, text in database.execute("SELECT id, updated, summary FROM sessions"):
         try:
-            summary, state = map(json.loads, row)
-            quit = summary["exited"] and not summary["headless"]
-            state["unstall"] = _unstall(state["unstall"], quit)
-            state["gate"]["unstall_switch"] = state["unstall"]["controls"]["switch"]
-            if state["todo"]["proposal"]:
-                state["todo"]["proposal"]["id"] = "before"
-            under_way = summary["state"] in ("working", "waiting")
-            needy = not quit and (under_way or summary["state"] in ENDED_BADLY)
-            values = json.dumps(state), json.dumps(_origin(summary)), summary["attached"], needy
+            summary = json.loads(text)
+            left = summary["state"] in ("working", "waiting", *ENDED_BADLY) and not _quit(summary)
+            called += [(id, name, updated) for name in names(summary)]
+            if left or summary["attached"]:
+                marks.append((summary["attached"], left, id))
         except (ValueError, KeyError, TypeError):
             continue  # version 1 couldn't read this row either, and it stays as it is
-        update = "UPDATE sessions SET state = ?, origin = ?, due = ?, needy = ? WHERE id = ?"
-        database.execute(update, (*values, id))
+    database.executemany("UPDATE sessions SET due = ?, needy = ? WHERE id = ?", marks)
+    database.executemany("INSERT INTO names VALUES (?, ?, ?)", sorted(called))
+    database.execute("CREATE INDEX names_by_name ON names (name, since)")
+
+
+def row(summary_text: str, state_text: str) -> tuple[str, str]:
+    """The state and the origin of a row that version 1 wrote."""
+    summary, state = json.loads(summary_text), json.loads(state_text)
+    state["unstall"] = _unstall(state["unstall"], _quit(summary))
+    state["gate"]["unstall_switch"] = state["unstall"]["controls"]["switch"]
+    if state["todo"]["proposal"]:
+        state["todo"]["proposal"]["id"] = "before"
+    return json.dumps(state), json.dumps(_origin(summary))
+
+
+def _quit(summary: Json) -> bool:
+    return bool(summary["exited"] and not summary["headless"])
 
 
 def _origin(summary: Json) -> Json:

@@ -1,8 +1,7 @@
-"""The journal as the daemon sees it: one thread owns the file, and tasks wait for their turn."""
+"""The journal as the daemon sees it: tasks take turns with the file, in a thread."""
 
 import math
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,7 +23,8 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._store = Store(path)
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="journal")
+        self._turn = trio.CapacityLimiter(1)
+        self._asking = 0
         self._sessions: list[Saved] = []
         self._entries: list[Entry] = []
         self._wanted = trio.Event()
@@ -38,6 +38,11 @@ class Journal:
     @property
     def unsaved(self) -> list[Saved]:
         return list(self._store.unsaved.values())
+
+    @property
+    def awaited(self) -> bool:
+        """Whether a task is waiting for its turn. Any thread may ask."""
+        return self._asking > 1
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         try:
@@ -54,7 +59,6 @@ class Journal:
                 if self._sessions or self._entries or self._store.failure:
                     await self._write()
                 await self.ask(Store.close)
-            self._thread.shutdown()
 
     def record(self, entries: Iterable[Entry]) -> None:
         if len(self._entries) < MAX_QUEUED_ENTRIES:
@@ -76,11 +80,12 @@ class Journal:
         return await self.ask(Store.due)
 
     async def ask(self, work: Callable[[Store], T]) -> T:
-        token, done = trio.lowlevel.current_trio_token(), trio.Event()
-        future = self._thread.submit(work, self._store)
-        future.add_done_callback(lambda _: token.run_sync_soon(done.set))
-        await done.wait()
-        return future.result()
+        """In the order of asking, so that a load sees the write that was begun before it."""
+        self._asking += 1
+        try:
+            return await trio.to_thread.run_sync(work, self._store, limiter=self._turn)
+        finally:
+            self._asking -= 1
 
     async def _write(self) -> None:
         sessions, entries, written = self._sessions, self._entries, self._written

@@ -4,22 +4,24 @@ import html
 import shutil
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
 import structlog
 import trio
 
-from actors.fleet.attention import Alerts
-from actors.reading.secrets import mask
+from actors.fleet.attention import Alerts, needs_human
+from actors.messages.clock import Clock
 from actors.standing.labels import headline, particulars
 from actors.standing.summary import Summary
 from supervisor.config.file import ConfigFile
 from supervisor.config.layers import NotifySettings
 from supervisor.plain import one_line
-from supervisor.sessions.services import Services
 
 TIMEOUT_SECONDS = 15
+# Only reached while the notifier is waiting to be restarted.
+MAX_UNREAD = 10_000
 MAX_TITLE_CHARS, MAX_BODY_CHARS = 120, 400
 # The text arrives as arguments, so none of it is read as script.
 APPLESCRIPT = (
@@ -31,33 +33,41 @@ log = structlog.get_logger()
 Target = Callable[[str, str, list[Summary], NotifySettings], Awaitable[None]]
 
 
-async def run(services: Services, config: ConfigFile, task_status: trio.TaskStatus[None]) -> None:
-    alerts, sleep = Alerts(services.clock.now()), trio.CancelScope()
+class Notifier:
+    def __init__(self, clock: Clock, config: ConfigFile) -> None:
+        self._clock, self._config = clock, config
+        self._alerts = Alerts(clock.now())
+        self._unread: deque[Summary] = deque(maxlen=MAX_UNREAD)
+        self._sleep = trio.CancelScope()
 
-    def observe(summary: Summary) -> None:
-        if alerts.observe(summary):
-            sleep.cancel()
+    def observe(self, summary: Summary) -> None:
+        """A session calls this, so it does nothing that could fail."""
+        if needs_human(summary) or self._unread or self._alerts.knows(summary["id"]):
+            self._unread.append(summary)
+            self._sleep.cancel()
 
-    services.watchers.append(observe)
-    task_status.started()
-    async with trio.open_nursery() as deliveries:
-        while True:
-            settings = config.daemon_settings().notify
-            for entry in alerts.take_due(services.clock.now(), settings.after_seconds):
-                for target, wanted in ((_desktop, settings.desktop), (_web, settings.url)):
-                    if wanted:
-                        deliveries.start_soon(_deliver, target, entry, settings)
-            due = alerts.next_due(settings.after_seconds)
-            with trio.CancelScope() as sleep:
-                if due is None:
-                    await trio.sleep_forever()
-                else:
-                    await services.clock.sleep_until(due)
+    async def run(self) -> None:
+        alerts = self._alerts
+        async with trio.open_nursery() as deliveries:
+            while True:
+                while self._unread:
+                    alerts.observe(self._unread.popleft())
+                settings = self._config.daemon_settings().notify
+                for entry in alerts.take_due(self._clock.now(), settings.after_seconds):
+                    for target, wanted in ((_desktop, settings.desktop), (_web, settings.url)):
+                        if wanted:
+                            deliveries.start_soon(_deliver, target, entry, settings)
+                due = alerts.next_due(settings.after_seconds)
+                with trio.CancelScope() as self._sleep:
+                    if due is None:
+                        await trio.sleep_forever()
+                    else:
+                        await self._clock.sleep_until(due)
 
 
 async def _deliver(target: Target, entry: list[Summary], settings: NotifySettings) -> None:
-    title = one_line(mask(f"heeler: {headline(entry)}"))[:MAX_TITLE_CHARS]
-    body = one_line(mask("\n".join(particulars(entry[0]))))[:MAX_BODY_CHARS]
+    title = one_line(f"heeler: {headline(entry)}")[:MAX_TITLE_CHARS]
+    body = one_line("\n".join(particulars(entry[0])))[:MAX_BODY_CHARS]
     try:
         with trio.fail_after(TIMEOUT_SECONDS):
             await target(title, body, entry, settings)

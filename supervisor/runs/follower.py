@@ -39,7 +39,7 @@ class Follower:
         if not (self._latest and self._latest["exited"]):
             # The run may have ended while a restarted daemon had no connection from here.
             with contextlib.suppress(Problem):
-                for summary in reader.of_run(paths.journal_file(), self._run):
+                for summary in reader.called(paths.journal_file(), self._run):
                     self._take(summary)
         watched = connection is not None and not self._thread.is_alive()
         return self._latest, watched or bool(self._latest and self._latest["exited"])

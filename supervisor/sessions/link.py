@@ -9,6 +9,7 @@ import trio
 
 from actors.messages import events
 from actors.messages.effects import CompactHistory, Held, Notice, Order, Reply, View
+from actors.reading.secrets import start_of
 from supervisor.wire.jsonrpc import RpcError
 from supervisor.wire.messages import Detach, Done
 
@@ -102,7 +103,7 @@ class Link:
             try:
                 return _result((await self.adapter.call(order, Done)).problem)
             except RpcError as error:
-                return events.Failed(str(error)[:300] or "the adapter failed")
+                return events.Failed(start_of(str(error), 300) or "the adapter failed")
         return events.Failed(f"the adapter did not answer in {seconds} s")
 
 
@@ -114,4 +115,4 @@ def _result(problem: str) -> events.OrderResult:
             return events.Stale()
         case "draft" | "dialog":
             return events.InTheWay(events.Presence(problem == "draft", problem == "dialog"))
-    return events.Failed(problem[:300])
+    return events.Failed(start_of(problem, 300))

@@ -6,6 +6,7 @@ from functools import partial
 import structlog
 import trio
 
+from actors.fleet import accounts
 from actors.messages import events
 from actors.standing.summary import Summary
 from supervisor.config.session import Origin
@@ -62,6 +63,16 @@ class Registry:
     def post(self, id: str, event: events.Event) -> None:
         if session := self.sessions.get(id):
             session.post(event)
+
+    async def run_accounts(self, inbox: accounts.Inbox) -> None:
+        """The accounts actor's state is made of the sessions' claims, so it starts from those."""
+        for session in self.sessions.values():
+            session.claim_again()
+        await accounts.run(inbox, self._services.clock, self.post)
+
+    def save_all(self) -> None:
+        for session in self.sessions.values():
+            session.save_again()
 
     def shut_down(self) -> None:
         for session in self.sessions.values():

@@ -17,7 +17,7 @@ from actors.messages.facts import Context, Moment
 from actors.messages.jobs import Job
 from actors.messages.settings import Settings
 from actors.standing import summarise
-from actors.standing.summary import Summary, unattached
+from actors.standing.summary import Standing, Summary, unattached
 from actors.unstall import actor as unstall
 from supervisor.config.options import with_options
 from supervisor.config.session import Origin
@@ -63,6 +63,8 @@ class Session:
         # The event that last reached the far end. There is none until the first has.
         self.moment: Moment | None = None
         self.link: Link | None = None
+        # Kept until the next event, so that listing a fleet is quick.
+        self._standing: Standing | None = None
         self._known = saved is not None
         self._exited = bool(saved and saved.summary["exited"])
         self._unsupervised = bool(saved and saved.summary["state"] == "unsupervised")
@@ -160,14 +162,22 @@ class Session:
             link.detach(Detach("the daemon has stopped"))
             self._fail_travelling()
             self.link = None
+        self.save_again()
+
+    def save_again(self) -> None:
         if self.moment:
             self._save()
 
+    def claim_again(self) -> None:
+        if self._claim:
+            self._services.accounts.send_nowait(accounts.Claimed(self.id, self._claim))
+
     def summary(self) -> Summary:
         assert self.moment
+        self._standing = self._standing or summarise.standing(self.state, self.moment)
         agent, options = self._context.agent, self._origin.options
         summary: Summary = {
-            **summarise.standing(self.state, self.moment),
+            **self._standing,
             "id": self.id,
             "agent": agent.name,
             "name": options.get("HEELER_NAME", ""),
@@ -190,6 +200,7 @@ class Session:
 
     async def _finish(self, result: line.Result) -> None:
         before, self.state, self.moment = self.state, result.state, result.moment
+        self._standing = None
         if not _is_routine(before, result) and (
             self._take_notes(result, before) or _worth_saving(before, result)
         ):
@@ -311,8 +322,7 @@ class Session:
             link.detach(Detach(reason, retry=False))
             self.link = None
         self._unload()
-        if self.moment:
-            self._save()
+        self.save_again()
 
 
 def _is_routine(before: line.SessionState, result: line.Result) -> bool:

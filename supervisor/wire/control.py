@@ -56,18 +56,21 @@ class Control:
 
 
 @contextmanager
-def connect() -> Iterator[Control]:
-    path = paths.socket_file()
-    paths.require_own(path)
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(TIMEOUT_SECONDS)
-        try:
-            connection.connect(str(path))
-        except (FileNotFoundError, ConnectionRefusedError):
-            raise NoDaemon from None
-        except (TimeoutError, BlockingIOError):
-            raise NotAnswering from None
-        yield Control(connection)
+def connect(path: Path | None = None) -> Iterator[Control]:
+    """By default, to this journal's daemon, whichever environment started it."""
+    for candidate in [path] if path else paths.sockets(paths.socket_file()):
+        paths.require_own(candidate)
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(TIMEOUT_SECONDS)
+            try:
+                connection.connect(str(candidate))
+            except (TimeoutError, BlockingIOError):
+                raise NotAnswering from None
+            except OSError:
+                continue
+            yield Control(connection)
+            return
+    raise NoDaemon
 
 
 def is_listening(path: Path) -> bool:

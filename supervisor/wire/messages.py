@@ -127,6 +127,8 @@ class Status(Struct, frozen=True):
     config_problems: list[str]
     # Those of them that leave the user's check or approval in doubt.
     config_faults: list[str]
+    # The tasks that all sessions share and that are down just now.
+    crashes: list[str]
     # Those in the daemon's memory. The journal has the rest.
     sessions: list[Summary]
 

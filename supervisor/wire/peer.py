@@ -11,7 +11,7 @@ from supervisor.wire.jsonrpc import Frame, Id, RpcError
 from supervisor.wire.messages import METHOD_OF, Cancel
 
 READ_BYTES = 64 * 1024
-# A client that lets this much pile up isn't reading.
+# A client that lets this much pile up, besides the longest message, isn't reading.
 MAX_UNSENT_BYTES = 8 * 1024 * 1024
 
 T = TypeVar("T")
@@ -24,6 +24,7 @@ class Peer:
         self.nursery = nursery
         self._socket = connection
         self._unsent = bytearray()
+        self._longest = 0
         self._last_id = 0
         self._calls: dict[Id, trio.MemorySendChannel[Frame]] = {}
 
@@ -67,7 +68,8 @@ class Peer:
                 return
             self.nursery.start_soon(self._drain)
         self._unsent += data
-        if len(self._unsent) > MAX_UNSENT_BYTES:
+        self._longest = max(self._longest, len(data))
+        if len(self._unsent) > MAX_UNSENT_BYTES + self._longest:
             self.close()
 
     def close(self) -> None:

@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import sys
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -98,6 +100,19 @@ def test_bad_surroundings_get_one_clear_line(home, arguments, env, cause):
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert cause in result.stderr
     assert not (home.path / ".pi/agent/extensions").exists()
+
+
+@pytest.mark.parametrize(("evening", "hours"), [("2030-03-30T22:00Z", 7), ("2030-10-26T21:00Z", 9)])
+@pytest.mark.parametrize("zone", ["Europe/Berlin", ""], ids=["the agent's", "the machine's"])
+def test_until_holds_across_a_change_of_daylight_saving_time(home, evening, hours, zone):
+    started = datetime.fromisoformat(evening).timestamp()
+    morning = f"{datetime.fromisoformat(evening).date() + timedelta(days=1)}T07:00"
+    ask = f"""
+from supervisor.config.options import parse_until
+for text in "07:00", "{morning}":
+    print((parse_until(text, {started}, "{zone}") - {started}) / 3600)"""
+    machine = {"TZ": "UTC" if zone else "CET-1CEST,M3.5.0,M10.5.0/3"}
+    assert home.run(sys.executable, "-c", ask, env=machine).stdout.split() == [f"{hours}.0"] * 2
 
 
 def test_until_is_the_next_such_time_in_the_agents_zone():

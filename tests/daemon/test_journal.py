@@ -142,3 +142,27 @@ def test_a_saved_list_that_cannot_be_read_is_not_replaced_by_an_empty_one(home, 
     [(state, summary)] = execute(home, "SELECT state, summary FROM sessions")
     assert "saved before" in state
     assert "Which cache?" in summary
+
+
+def test_a_live_session_is_masked_in_every_listing_but_its_commands_and_paths_are_not(
+    home, connect
+):
+    home.serve()
+    folder = "/srv/SORT_KEY=name"
+    resume = f"cd {folder} && heeler run pi --session s1"
+    wire = connect().attach(cwd=folder, project=folder, resume=resume)
+    wire.prompt(f"use {SECRET}")
+    wire.plan(f"try {SECRET}")
+    wire.stop(f"Is {SECRET} right?")
+    for _ in ("attached", "saved"):
+        for command in (["inbox"], ["why", "s1"], ["status"], ["top", "--json"]):
+            if command[0] == "top" and not home.call("status")["sessions"]:
+                continue
+            process = home.start(HEELER, *command)
+            shown = process.stdout.readline() if command[0] == "top" else process.stdout.read()
+            assert ("[secret]" in shown, SECRET[:16] in shown) == (True, False), shown
+        [summary] = home.sessions()
+        assert (summary["cwd"], summary["project"], summary["resume"]) == (folder, folder, resume)
+        if summary["attached"]:
+            wire.close()
+            wait_until(lambda: not home.call("status")["sessions"])

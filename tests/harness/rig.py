@@ -6,6 +6,7 @@ Only what lies outside them is pretended: the adapter, its agent and judge, and 
 import itertools
 import math
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -13,7 +14,6 @@ import trio
 import trio.testing
 from msgspec.structs import replace
 
-from actors.fleet import accounts
 from actors.fleet.attention import needs_human
 from actors.messages import events as ev
 from actors.messages.agent import Agent, Can, Model
@@ -26,6 +26,7 @@ from actors.standing.summary import unattached
 from actors.unstall.detectors import DETECTORS
 from actors.unstall.judge import Completion
 from actors.unstall.recoveries import RECOVERIES
+from supervisor.daemon.restarts import Restarts
 from supervisor.journal.store import Saved
 from supervisor.sessions.link import Ticket
 from supervisor.sessions.registry import Registry
@@ -116,7 +117,8 @@ class Daemon:
                 self.nursery.cancel_scope,
                 Registry(self.services, self.nursery),
             )
-            self.nursery.start_soon(accounts.run, inbox, VirtualClock(), self.registry.post)
+            shared = partial(self.registry.run_accounts, inbox)
+            self.nursery.start_soon(Restarts().keep_running, "accounts", shared)
             self.nursery.start_soon(self.registry.take_up_due)
             task_status.started()
 

@@ -75,14 +75,23 @@ def test_a_connection_starts_the_daemon_and_a_lost_socket_is_put_back(manager):
     assert manager.daemon()["pid"] == int(manager.show("MainPID"))
 
     manager.socket.unlink()
+    wait_until(manager.socket.exists)
+    assert manager.daemon()["pid"] == int(manager.show("MainPID"))
+    manager.output("bash", "-c", f"kill -9 {manager.show('MainPID')}")
+    manager.wait_for("NRestarts", "1")
+    manager.wait_for("ActiveState", "active")
+    assert manager.daemon()["pid"] == int(manager.show("MainPID"))
+
+    manager.systemctl("stop", "heeler.service")
     assert faults(manager) == [f"{manager.socket} has been removed"]
     manager.heeler("serve", "--background")
     assert manager.daemon()["pid"] == int(manager.show("MainPID"))
 
 
-def test_a_daemon_on_another_socket_is_none_of_systemds_business(manager, home):
+def test_a_daemon_with_its_own_socket_and_journal_is_none_of_systemds_business(manager, home):
     manager.heeler("service", "install")
     pid, other = manager.show("MainPID"), {"HEELER_SOCKET": str(home.path / "other.sock")}
+    other["XDG_STATE_HOME"] = str(home.path / "other")
     daemon = manager.start(HEELER, "serve", "--background", env=other)
     wait_until((home.path / "other.sock").exists)
     manager.heeler("stop", env=other)

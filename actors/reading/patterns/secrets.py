@@ -24,11 +24,13 @@ def _token(cues: str, pattern: str) -> Shape:
 
 SHAPES = (
     # A block that was cut short has no last line, and one inside JSON has escaped line breaks.
+    # A listing or a diff puts something before each line.
     _shape(
         "-----begin",
         r"""(?P<secret> -----BEGIN[ A-Z0-9]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
             (?: (?:[^-]|-(?!----))*+ -----END[ A-Z0-9]{0,50}-----
-              | (?: (?:\s|\\[nr])++ [A-Za-z0-9+/=]{16,}+ )*+ ) )""",
+              | (?: (?:\\[nrt]|[^A-Za-z\\]){1,16}? [A-Za-z0-9+/=]{16,}+ )*+
+                (?: (?=\r?\n|\\n) (?:\\[nrt]|[^A-Za-z\\]){1,16}? [A-Za-z0-9+/=]++ \Z )? ) )""",
     ),
     _token("eyj", r"eyJ[\w-]{8,}+ \. [\w-]{8,}+ \. [\w-]*+"),
     # A digit or a capital tells a key from a hyphenated name such as sk-learn-compatible-wrapper.
@@ -97,3 +99,13 @@ NOT_A_VALUE = re.compile(
 # An unquoted value that is a word, a type or an expression.
 CODE_OR_WORD = re.compile(r"[A-Za-z_.]*+(?:[(\[{<]|\W*$)")
 RANDOM = re.compile(r"(?=.{0,40}\d)[\w.~+/=-]{16,}$")
+
+END_OF_KEY = re.compile(r"-----END[ A-Z0-9]{0,30}PRIVATE KEY")
+# A line of its body, its short last line, or what a cut has left of a line.
+LINE_OF_KEY = re.compile(
+    r"""[A-Za-z0-9+/=]{16,}+
+      | [A-Za-z0-9+/=]{1,15}+ (?= (?:\r?\n|\\n) [^\n\\]{0,12}? -----END )
+      | \A [A-Za-z0-9+/=]++ (?= \r?\n | \\n )""",
+    re.VERBOSE,
+)
+SPLIT_WORD = re.compile(r"\A[!-~\x1b]{1,400}")

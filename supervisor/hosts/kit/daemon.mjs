@@ -9,7 +9,8 @@ const STICKY = 0o1000;
 export function socketPath() {
   const { HEELER_SOCKET, XDG_RUNTIME_DIR, XDG_STATE_HOME } = process.env;
   if (HEELER_SOCKET) return resolve(HEELER_SOCKET);
-  if (XDG_RUNTIME_DIR?.startsWith("/")) return join(XDG_RUNTIME_DIR, "heeler", "heeler.sock");
+  const hasRuntime = XDG_RUNTIME_DIR?.startsWith("/") && stat(XDG_RUNTIME_DIR);
+  if (hasRuntime) return join(XDG_RUNTIME_DIR ?? "", "heeler", "heeler.sock");
   const state = XDG_STATE_HOME?.startsWith("/") ? XDG_STATE_HOME : join(homedir(), ".local", "state");
   return join(state, "heeler", "heeler.sock");
 }

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 import trio
 
-from actors.fleet.accounts import LEASE_SECONDS, STAGGER_SECONDS
+from actors.fleet.accounts import LEASE_SECONDS, STAGGER_SECONDS, Incidents
 from actors.messages import events as ev
 from actors.messages.actions import Compact
 from actors.messages.agent import Can
@@ -298,3 +298,18 @@ async def test_nothing_compacts_once_the_user_has_switched_that_off(
     rig = await start(chain=Chain(DETECTORS, (*plug_ins, *RECOVERIES)))
     await rig.error(TOO_LONG, compaction_off=off)
     assert (len(rig.having(CompactHistory)), rig.in_inbox) == (compactions, off)
+
+
+async def test_a_wait_for_a_limit_outlasts_a_crash_of_the_accounts_actor(
+    start, autojump_clock, monkeypatch
+):
+    rig, tick = await start(), Incidents.tick
+
+    def fail_once(incidents, now):
+        monkeypatch.setattr(Incidents, "tick", tick)
+        raise RuntimeError("a bug")
+
+    monkeypatch.setattr(Incidents, "tick", fail_once)
+    await rig.error(TWO_HOURS)
+    assert Incidents.tick is tick
+    assert 7200 <= await rig.next_nudge() < 7500
