@@ -3,7 +3,7 @@
 import resource
 import sys
 
-from tests.bench import agents, commands, errors, latency, memory
+from tests.bench import agents, commands, errors, latency, memory, scale
 
 MEASURES = {
     "verdict": latency.verdict,
@@ -17,6 +17,10 @@ MEASURES = {
     "status": commands.status,
     "report": commands.report,
     "errors": errors.errors,
+    "expired": scale.expired,
+    "lookup": scale.lookup,
+    "needy": scale.needy,
+    "lists": scale.long_lists,
 }
 
 names = sys.argv[1:] or list(MEASURES)
