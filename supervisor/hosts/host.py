@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from actors.messages.agent import Can, Model
 from supervisor.config.layers import Layer
 from supervisor.hosts import versions
 from supervisor.hosts.install.changes import Changes
@@ -27,6 +28,25 @@ class Launch(Struct, frozen=True):
     rehearsal: list[str] = []
 
 
+class Conversation(Struct, frozen=True):
+    """A session whose agent has gone, and how it is to go on."""
+
+    id: str
+    cwd: str
+    # The words that followed the agent's name at the first start.
+    arguments: list[str]
+    # As the adapter last reported them, or the fallback that heeler has switched to. May be empty.
+    model: Model = Model()
+    mode: str = ""
+
+
+class Reopening(Struct, frozen=True):
+    """`arguments` are for `launch`, and `input` is for the agent's standard input."""
+
+    arguments: list[str]
+    input: str = ""
+
+
 class Fault(NamedTuple):
     finding: str
     fix: str
@@ -45,6 +65,8 @@ class Host(ABC):
     name: str
     # Oldest first. An agent whose extension points changed with its major version has several.
     series: tuple[Series, ...]
+    # What heeler can do for a session while it has no agent, besides reopening it.
+    can_when_closed: frozenset[Can] = frozenset()
 
     def executable(self) -> str:
         if path := shutil.which(self.name):
@@ -77,6 +99,21 @@ class Host(ABC):
     @abstractmethod
     def launch(self, arguments: list[str]) -> Launch:
         """How to run the agent supervised, changing none of the user's files."""
+
+    def reopening(self, conversation: Conversation, text: str) -> Reopening:
+        """How to go on, headless, with `text` as the prompt and nothing else changed.
+
+        Raises a Problem that says why, if it can't be sure of that.
+        """
+        raise Problem(f"heeler can't reopen a session of {self.name}")
+
+    def compact(self, conversation: Conversation) -> None:
+        """Shortens the history of a session that has no agent, or raises a Problem."""
+        raise Problem(f"heeler can't compact a closed session of {self.name}")
+
+    def without_keys(self, arguments: list[str]) -> list[str]:
+        """The same, less any option whose value may be a credential, so they can be stored."""
+        return arguments
 
     @abstractmethod
     def install(self, *, replace: bool) -> Changes:
