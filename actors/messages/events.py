@@ -34,6 +34,10 @@ class Prompt(Struct, frozen=True):
 class Output(Struct, frozen=True):
     """A request to the model has started, or is still producing output."""
 
+    # The agent doesn't show what the model writes next, such as a tool's arguments. That holds
+    # until the next `Output`.
+    hidden: bool = False
+
 
 class Turn(Struct, frozen=True):
     """A request to the model has ended."""

@@ -197,7 +197,7 @@ class Machine:
         due, reason = watchdog.deadline(here, run), watchdog.complaint(here, run)
         if due is None or due > here.now:
             self._enter(watchdog.with_alarm(run, due))
-        elif not watchdog.sees_stream(here, run):
+        elif not watchdog.should_abort(here, run):
             self._stuck(reason, watchdog.with_alarm(run, None))
         # Ending a hung run is only worth it if heeler may start the next. That can change.
         elif (barrier := guards.barrier(here, None)) and barrier.kind is not Kind.PASSING:

@@ -48,6 +48,8 @@ class Working(Struct, frozen=True, tag="Working"):
     # How many calls have yet to return, and the newest of them.
     calls: int = 0
     call: str = ""
+    # The run was already going when its adapter attached, so a call may be missing from `calls`.
+    joined: bool = False
 
 
 class Retrying(Struct, frozen=True, tag="Retrying"):

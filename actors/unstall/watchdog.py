@@ -1,5 +1,7 @@
 """How long a run may go without a sign of life, and what is wrong once it has."""
 
+from msgspec.structs import replace
+
 from actors.messages import events as ev
 from actors.messages.agent import Can
 from actors.messages.facts import Fact
@@ -36,16 +38,21 @@ def after_sign_of_life(here: Situation) -> Working:
             calls = max(calls - 1, 0)
         case ev.Turn():
             streaming = False
-        case ev.Output() | ev.Prompt() | ev.Attached():
-            streaming, calls = isinstance(here.event, ev.Output), 0
-    run = Working(here.now, run.alarm, streaming, calls, call)
+        case ev.Output(hidden):
+            streaming, calls = not hidden, 0
+        case ev.Prompt() | ev.Attached():
+            streaming, calls = False, 0
+    # A new request to the model, or a call that came of one, shows that earlier calls have ended.
+    caught_up = isinstance(event, (ev.Output, ev.ToolCall, ev.Prompt))
+    joined = isinstance(event, ev.Attached) or (run.joined and not caught_up)
+    run = Working(here.now, run.alarm, streaming, calls, call, joined)
     due = deadline(here, run)
     # An alarm that rings early costs less than moving it at every event.
     return run if due is None or (run.alarm and run.alarm <= due) else with_alarm(run, due)
 
 
 def with_alarm(run: Working, alarm: float | None) -> Working:
-    return Working(run.since, alarm, run.streaming, run.calls, run.call)
+    return replace(run, alarm=alarm)
 
 
 def deadline(here: Situation, run: Working) -> float | None:
@@ -62,6 +69,17 @@ def deadline(here: Situation, run: Working) -> float | None:
 def sees_stream(here: Situation, run: Working) -> bool:
     """Only then is silence surely a hang, which an abort can end."""
     return run.streaming and Can.SEE_OUTPUT in here.agent.can
+
+
+def should_abort(here: Situation, run: Working) -> bool:
+    """Whether a run that is past its deadline is ended, or only reported.
+
+    An unseen stream may be one long answer. A TUI's human can look, but a headless run has nobody
+    to end it. A tool is never ended.
+    """
+    if sees_stream(here, run):
+        return True
+    return here.agent.headless and Can.ABORT in here.agent.can and not (run.calls or run.joined)
 
 
 def complaint(here: Situation, run: Working) -> str:

@@ -39,7 +39,7 @@ export const SIZES = {
 /** @typedef {{role: string, text: string}} Message */
 /** @typedef {{provider?: string, id?: string, endpoint?: string, account?: string}} Model */
 /** @typedef {{text: string, level?: "info" | "warning"}} Notice */
-/** @typedef {{}} Output */
+/** @typedef {{hidden?: boolean}} Output */
 /** @typedef {{draft?: boolean, dialog?: boolean, text?: string, options?: Array<string>}} Presence */
 /** @typedef {{origin: "agent" | "heeler" | "human", text?: string, model?: Model, guided?: boolean, can_plan?: boolean, skills?: Array<string>}} Prompt */
 /** @typedef {{block?: string, await_result?: boolean, text?: string, refused?: boolean, checklist?: Checklist | null, skills?: Array<string>, read?: Array<string>, append?: string}} Reply */

@@ -137,6 +137,54 @@ async def test_where_the_stream_is_unseen_three_silences_put_it_in_the_inbox(sta
     assert (rig.summary["detail"], rig.having(Abort)) == ("no sign of life for 1080 s", [])
 
 
+@pytest.mark.parametrize(("can", "events"), [(BLIND, []), (set(Can), [ev.Output(hidden=True)])])
+async def test_headless_an_unseen_stream_is_aborted_and_continued_after_three_silences(
+    start, autojump_clock, can, events
+):
+    rig = await start(headless=True, can=can)
+    for event in (ev.Output(), *events):
+        await rig.send(event)
+    await trio.sleep(3 * 360 - 1)
+    assert rig.having(Abort) == []
+    await trio.sleep(2)
+    assert [order.reason for order in rig.having(Abort)] == ["no sign of life for 1080 s"]
+    await rig.stop(reason="interrupted")
+    assert (len(rig.nudges), rig.in_inbox) == (1, False)
+
+
+async def test_output_after_hidden_output_is_timed_as_usual(start, autojump_clock):
+    rig = await start()
+    await rig.send(ev.Output(hidden=True))
+    await trio.sleep(2 * 360)
+    await rig.send(ev.Output())
+    await trio.sleep(361)
+    assert [order.reason for order in rig.having(Abort)] == ["no output from the model for 360 s"]
+
+
+async def in_a_tool(rig):
+    await rig.send(ev.ToolCall("bash", summary="make world"))
+
+
+async def in_a_tool_through_a_restart(rig):
+    await in_a_tool(rig)
+    await rebooted(rig)
+    await rig.attach(again=True, busy=True)
+
+
+async def paused(rig):
+    await rig.order("pause")
+
+
+@pytest.mark.parametrize("doing", [in_a_tool, in_a_tool_through_a_restart, paused])
+async def test_headless_an_unseen_run_is_left_going_in_a_tool_or_behind_a_guard(
+    start, autojump_clock, doing
+):
+    rig = await start(headless=True, can=BLIND, gate=NO_GATE)
+    await doing(rig)
+    await trio.sleep(86400)
+    assert (rig.in_inbox, rig.having(Abort)) == (True, [])
+
+
 async def test_a_dialog_shows_its_text_and_options_and_is_never_timed(start, autojump_clock):
     rig = await start(can=BLIND)
     await rig.send(ev.Presence(dialog=True, text="Run git push?", options=("Yes", "No")))
