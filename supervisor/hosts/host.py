@@ -61,6 +61,11 @@ def before_separator(arguments: list[str]) -> list[str]:
     return list(takewhile(lambda word: word != "--", arguments))
 
 
+def not_a_command(text: str) -> str:
+    """For an agent that runs a prompt that starts with a slash. It would trim an ordinary space."""
+    return f"\N{ZERO WIDTH SPACE}{text}" if text.lstrip().startswith("/") else text
+
+
 class Host(ABC):
     name: str
     # Oldest first. An agent whose extension points changed with its major version has several.

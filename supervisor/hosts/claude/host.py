@@ -5,8 +5,8 @@ from pathlib import Path
 
 from supervisor import paths
 from supervisor.client.text import digest
-from supervisor.hosts.claude import command_line, discovery, relay, switches
-from supervisor.hosts.host import Fault, Host, Launch
+from supervisor.hosts.claude import command_line, discovery, relay, reopening, switches
+from supervisor.hosts.host import Conversation, Fault, Host, Launch, Reopening
 from supervisor.hosts.install import bundle, json_file
 from supervisor.hosts.install.changes import Changes
 from supervisor.hosts.versions import Series
@@ -57,6 +57,12 @@ class Claude(Host):
 
     def faults(self) -> list[Fault]:
         return [*switches.against_installed()]
+
+    def reopening(self, conversation: Conversation, text: str) -> Reopening:
+        return reopening.reopening(conversation, text)
+
+    def without_keys(self, arguments: list[str]) -> list[str]:
+        return reopening.without_keys(arguments)
 
     def install(self, *, replace: bool) -> Changes:
         folder = _plugin_folder()

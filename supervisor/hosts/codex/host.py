@@ -5,8 +5,16 @@ import shutil
 import threading
 from typing import Any
 
-from supervisor.hosts.codex import adapter, command_line, config_toml, files, switches, wiring
-from supervisor.hosts.host import Fault, Host, Launch, before_separator
+from supervisor.hosts.codex import (
+    adapter,
+    command_line,
+    config_toml,
+    files,
+    reopening,
+    switches,
+    wiring,
+)
+from supervisor.hosts.host import Conversation, Fault, Host, Launch, Reopening, before_separator
 from supervisor.hosts.install import json_file
 from supervisor.hosts.install.changes import Changes
 from supervisor.hosts.install.hook_tables import Handler, with_hooks
@@ -90,6 +98,12 @@ class Codex(Host):
     def _our_options(self, server: dict[str, Any]) -> list[str]:
         ours = wiring.override(f"mcp_servers.{wiring.SERVER}", server | {"enabled": True})
         return ours if self.installed() else [*ours, *wiring.hook_options()]
+
+    def reopening(self, conversation: Conversation, text: str) -> Reopening:
+        return reopening.reopening(conversation, text)
+
+    def without_keys(self, arguments: list[str]) -> list[str]:
+        return reopening.without_keys(arguments)
 
     def install(self, *, replace: bool) -> Changes:
         changes = Changes()

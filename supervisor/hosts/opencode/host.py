@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from supervisor.config.file import read_text
 from supervisor.hosts import versions
-from supervisor.hosts.host import Fault, Host, Launch, before_separator
+from supervisor.hosts.host import Conversation, Fault, Host, Launch, Reopening, before_separator
 from supervisor.hosts.install import bundle
 from supervisor.hosts.install.changes import Changes
-from supervisor.hosts.opencode import command_line, tui_settings
+from supervisor.hosts.opencode import command_line, reopening, tui_settings
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
 
@@ -79,6 +79,12 @@ class Opencode(Host):
             finding = "OPENCODE_PURE keeps OpenCode from loading plugins"
             faults.append(Fault(finding, "unset OPENCODE_PURE"))
         return faults
+
+    def reopening(self, conversation: Conversation, text: str) -> Reopening:
+        return reopening.reopening(conversation, text, self._major())
+
+    def without_keys(self, arguments: list[str]) -> list[str]:
+        return reopening.without_keys(arguments)
 
     def install(self, *, replace: bool) -> Changes:
         """The same files serve both versions, so an upgrade of OpenCode needs no new install."""

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from supervisor.config.file import read_text
 from supervisor.config.layers import Layer
-from supervisor.hosts.host import Fault, Host, Launch
+from supervisor.hosts.host import Conversation, Fault, Host, Launch, Reopening
 from supervisor.hosts.install import bundle, json_file
 from supervisor.hosts.install.changes import Changes
-from supervisor.hosts.pi import command_line, exclusions, settings
+from supervisor.hosts.pi import command_line, exclusions, reopening, settings
 from supervisor.hosts.pi import replace as old_extensions
 from supervisor.hosts.versions import Series
 from supervisor.problem import Problem
@@ -49,6 +49,12 @@ class Pi(Host):
             fix = f'remove "{entry}" from `extensions` in {_agent_folder() / "settings.json"}'
             return [Fault("pi's settings switch heeler's extension off", fix)]
         return []
+
+    def reopening(self, conversation: Conversation, text: str) -> Reopening:
+        return reopening.reopening(conversation, text, _agent_folder())
+
+    def without_keys(self, arguments: list[str]) -> list[str]:
+        return reopening.without_keys(arguments)
 
     def install(self, *, replace: bool) -> Changes:
         changes, folder = Changes(), _adapter_folder()
