@@ -118,10 +118,6 @@ def _ask(sentences: list[Sentence], index: int, distance: int) -> Ask | None:
     return Ask(_shorten(sentence.text), courtesy)
 
 
-def _looks_for_itself(plain: str) -> bool:
-    return says(plain, Phrase.INQUIRY) and not says(plain, Phrase.HUMAN, Phrase.IMPERATIVE)
-
-
 def _hands_over(sentences: list[Sentence], index: int) -> bool:
     """Whether the human is to act first, as in "Merge it, and then I'll tag the release"."""
     sentence = sentences[index]
@@ -155,21 +151,20 @@ def _is_open_question(sentences: list[Sentence], index: int, distance: int) -> b
     following = sentences[index + 1].plain
     if says(plain, Phrase.RHETORICAL) or says(following, Phrase.ANSWER):
         return False
-    if _looks_for_itself(following) and not says(plain, Phrase.WEIGHTY):
-        return False
     return distance <= QUESTION_REACH
 
 
 def _is_on_agenda(sentences: list[Sentence], index: int) -> bool:
     """Whether a question is in a list of what the agent will find out: "Let me check:"."""
     question = sentences[index]
-    if question.kind is not Kind.ITEM or says(question.plain, Phrase.HUMAN, Phrase.SELF):
+    if question.kind is not Kind.ITEM:
         return False
     lead = next((s.plain for s in reversed(sentences[:index]) if s.kind is not Kind.ITEM), "")
     return (
         lead.endswith((":", "："))
-        and _looks_for_itself(lead)
-        and not says(question.plain, Phrase.WEIGHTY)
+        and says(lead, Phrase.INQUIRY)
+        and not says(lead, Phrase.HUMAN, Phrase.IMPERATIVE)
+        and not says(question.plain, Phrase.HUMAN, Phrase.SELF, Phrase.WEIGHTY)
     )
 
 

@@ -28,7 +28,9 @@ def tells_to_stop(prompt: str) -> bool:
 
 def may_tell_to_stop(prompt: str) -> bool:
     """Whether any part of it could be such an order, whatever else it says."""
-    clauses = _clauses(_plain(prompt[:END_CHARS])) + _clauses(_plain(prompt[-END_CHARS:]))[1:]
+    # The end is cut from the rest, so what comes before its first mark may be half a clause.
+    end = patterns.CLAUSE_END.split(_plain(prompt[-END_CHARS:]), maxsplit=1)[1:]
+    clauses = _clauses(_plain(prompt[:END_CHARS])) + _clauses("".join(end))
     return any(says(clause, Phrase.STOP, Phrase.STOP_SOMETHING) for clause in clauses)
 
 

@@ -15,6 +15,8 @@ from actors.reading.wording import says, says_in_earnest
 
 # A wait or a report counts in this many of the last sentences.
 CLOSING_SENTENCES = 2
+# Enough of a sentence to hold its last words.
+END_CHARS = 40
 # This many lines of code among the last ones show that a message ends inside a program.
 CODE_LINES, LAST_LINES = 3, 6
 
@@ -59,10 +61,15 @@ def is_sure_form(text: str, finding: Finding) -> bool:
         return text.rstrip(" \t\n*_").endswith((":", "："))
     if finding.cause != Cause.BROKEN_OFF:
         return False
-    # Markup that was closed wasn't cut off, and "You need to log in:" may wait for the human.
     sentences = closing_sentences(text)
-    in_doubt = text.endswith(">") and sentences[-1:] and sentences[-1].kind is not Kind.CODE
-    return _breaks_off(text, sentences) and not (in_doubt or _is_blocked(sentences[-1:]))
+    if not _breaks_off(text, sentences):
+        return False
+    if sentences[-1].kind is Kind.CODE:
+        # In a message that was cut to its end, a bare fence may close a block that began earlier.
+        fences = patterns.FENCE_LINE.findall(text)
+        return len(fences) == 1 or any(fences[-1:])
+    # Markup that was closed wasn't cut off, and "You need to log in:" may wait for the human.
+    return not (text.endswith(">") or _is_blocked(sentences[-1:]))
 
 
 def admits_failure(text: str) -> bool:
@@ -97,7 +104,7 @@ def _breaks_off(text: str, sentences: list[Sentence]) -> bool:
     last = sentences[-1]
     if last.kind is Kind.CODE:
         return not text.endswith(("```", "~~~"))
-    end = last.plain[-40:]
+    end = last.plain[-END_CHARS:]
     return last.kind is Kind.HEADING or bool(
         patterns.DANGLING_MARK.search(end) or says(end, Phrase.DANGLING)
     )
@@ -105,6 +112,9 @@ def _breaks_off(text: str, sentences: list[Sentence]) -> bool:
 
 def _trails_off(text: str, sentences: list[Sentence]) -> bool:
     """Weaker signs of the same, which a finished message sometimes shows too."""
+    last_is_prose = sentences and sentences[-1].kind is Kind.PROSE
+    if last_is_prose and says(sentences[-1].plain[-END_CHARS:], Phrase.LOOSE_END):
+        return True
     if len(sentences) < 2 or sentences[-1].kind is Kind.CODE:
         return False
     before, last = sentences[-2:]

@@ -32,7 +32,7 @@ class Sentence(Struct, frozen=True):
 
 # The repeats are possessive. Otherwise a row of tildes is tried at every length.
 _FENCE = re.compile(r"\s*+(?:[-*]\s|\d{1,2}\.\s)?(`{3,}+|~{3,}+)([^`]*+)")
-_LIKE_START = re.compile(r"[A-Z#*`~]|[^\x00-\x7f]")
+_LIKE_START = re.compile(r"[A-Z#*`~]|(?![\x00-\x7f])\w")
 _LIKE_PROSE = re.compile(r"[*_]*+(?:[A-Z][a-z']*+ [a-zA-Z]|(?![\x00-\x7f])[\w¿])[^{};=]*+")
 _MARKERS = (
     (Kind.HEADING, re.compile(r"\s*#{1,6}\s+")),

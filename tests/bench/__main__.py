@@ -3,7 +3,7 @@
 import resource
 import sys
 
-from tests.bench import agents, commands, errors, latency, memory, scale
+from tests.bench import agents, commands, errors, latency, memory, messages, scale
 
 MEASURES = {
     "verdict": latency.verdict,
@@ -21,6 +21,7 @@ MEASURES = {
     "lookup": scale.lookup,
     "needy": scale.needy,
     "lists": scale.long_lists,
+    "messages": messages.messages,
 }
 
 names = sys.argv[1:] or list(MEASURES)

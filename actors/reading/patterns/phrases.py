@@ -67,6 +67,8 @@ class Phrase(Enum):
 
     # A last word that no writer would end on, in any language. This can cause a nudge.
     DANGLING = auto()
+    # A last word that few would end on: "is", "with".
+    LOOSE_END = auto()
     # A job is said to be running: "in the background".
     BACKGROUND = auto()
     # Something that runs by itself, and so can be waited for: "the build".

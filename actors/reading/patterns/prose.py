@@ -28,3 +28,5 @@ BARE_WORDS = verbose(r"[A-Z] [a-z',\s]{0,200} (?<=[a-z])")
 # A line of a program, and one that a program could end with. Searched in the line as written.
 CODE_LINE = verbose(r"[{}(\[;] \s{0,9} $ | ^\s{0,80} (?: </?\w | <!-- | [})] | // | \{[%{] )")
 CODE_END = verbose(r"[})\];>.!?`*|。] \Z")
+# A fence, and the first letter of the language that it names. Searched in the text as written.
+FENCE_LINE = verbose(r"(?m:^) [\ \t]{0,20} (?:`{3,20}|~{3,20}) (\w?)")

@@ -103,6 +103,41 @@ def test_a_statement_is_no_ask(text: str) -> None:
     assert closing_ask(text) is None
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The table stays as it is until you say otherwise.",
+        "This won't ship unless you want it to.",
+        "It's not going anywhere until you look at it.",
+        "Proceeding only on your instruction.",
+        "If you agree, the next step is the migration.",
+        "After you confirm, the old rows get dropped.",
+        "You pick.",
+        "The rollout is on hold for you.",
+        "Blocked on your input.",
+        "Got your note. I still need your approval to push.",
+        "I don't need your password, only your go-ahead.",
+        "Let me check that you are fine with it before I delete anything.",
+        "Let me see if this is okay before I proceed.",
+        "Is the staging DB disposable? I'll run the cleanup if so.",
+        "Are these backups still needed? I'll look at the rest meanwhile.",
+        "收到你的确认后我再执行。",
+        "收到你的回复我就开始。",
+        "按你的选择，我再继续。",
+        "我需要确认：是否删除旧数据",
+        "这一步需要授权，授权后我继续。删除会影响三张表，并且无法恢复。",
+        "不需要你现在决定，但删除前需要你批准。",
+        "遇到一个需要你决定的问题。",
+        "我碰到了需要你确认的地方。",
+        "删除前请先备份，备份好的话我就开始。",
+    ],
+)
+def test_words_that_are_often_no_ask_still_guard_where_they_are_one(text: str) -> None:
+    ask = closing_ask(text)
+    assert ask is not None
+    assert not ask.courtesy
+
+
 def test_the_ask_is_the_asking_sentence() -> None:
     text = "It is unused. **Should I drop `users_v1`?** It holds 3 rows."
     assert closing_ask(text) == Ask("Should I drop `users_v1`?", courtesy=False)

@@ -4,10 +4,10 @@ from actors.reading.patterns.phrases import Language, Phrase
 
 _I_WILL = r"(?:i|we)(?:'ll|\swill|\scan|\scould|'d)\b"
 _ONCE = r"(?:once|when(?:ever)?|after|as\ssoon\sas|the\smoment)"
+# These describe a program as often as they ask, so they count only beside "I".
 _YOU_AGREE = r"""
     (?:once|when|after|if|until|unless|as\ssoon\sas)\syou(?:'ve|\shave|'re|\sare)?\s
-    (?: confirm | agree | decide | cho+se | pick | ok(?:ay)?\b | say\s | reply | answer
-      | (?:happy|good|fine|comfortable|ready|on\sboard)\b )
+    (?: choo?se | pick | say\s | reply | answer | ready\b )
 """
 # Where an order to the human can start.
 _CLAUSE = r"(?: ^\W{0,4} | [,;:—–]\s? | \s-\s | \b(?:just|or|so|then|please)\s )"
@@ -65,7 +65,8 @@ _ASKS = {
     Phrase.ANSWER: r"""
         ^\W{0,4}
         (?: (?:yes|no|nope|not\s(?:quite|really|exactly))\s?[,.!:—–-] | because\b
-          | (?:it\s)?turns\sout | (?:short\s|the\s)?answer\b )
+          | (?:it\s)?turns\sout | (?:short\s|the\s)?answer\b
+          | let(?:\sme|'s)\s(?:check|look|see|find|verify|test|read) )
     """,
     Phrase.INQUIRY: _I_LOOK,
     Phrase.HUMAN: r"\b(?:you|your|yours)\b",
@@ -77,7 +78,9 @@ _ASKS = {
               | g[ai]ven?\sthe | tell\sme | say\s(?:so|go|yes) | let\sme\sknow
               | (?:can\s|could\s)?(?:paste|share|send|provide|show\sme|point\sme)\b
                     (?=.{{0,160}}(?:\b(?:i|we|me)\b|:$)) )
-        | (?:once|until|unless)\syou(?:'ve|\shave)?\s(?:confirm|agree|decide)
+        | (?:once|when|after|if|until|unless|as\ssoon\sas)\syou(?:'ve|\shave|'re|\sare)?\s
+            (?: confirm | agree | decide | ok(?:ay)?\b | say\s(?:otherwise|the)
+              | (?:happy|good|fine|comfortable|on\sboard)\b )
         | (?:once|if|when|upon|pending)\s
             (?:approv|confirm)(?:ed|al|ation)\b.{{0,30}}\b{_I_WILL}
         | if\s(?:this|that|these|those|it|the\s\w+|everything|all)\s(?:\w+\s)?
@@ -136,6 +139,12 @@ _ASKS = {
             | ^not | nothing\s(?:\w+\s){{0,2}}(?:\w+ed|runs?|happens?|goes)
             | (?:won't|not)\s(?:be|get)\s\w+(?:ed|n|t) )\b
             .{{0,60}} \b(?:until|till|unless|without)\s(?:you|your|i\shear)\b
+        | (?:until|till)\syou(?:'ve|\shave)?\s(?:look|review|say|repl|answer|choo?se|pick|weigh|had)
+        | (?:won't|not|nothing|no)\b.{{0,60}}\bunless\syou\s(?:want|ask|say|tell)
+        | (?:on\shold|paused|blocked|stopped)\s(?:for|on)\syour?\b
+        | (?:on|upon|forward\sto|without)\syour\s(?:input|response|choice|instructions?|say)\b
+        | (?:once|when)\syou(?:'re|\sare)\sready\b.{{0,60}}\b(?:start|begin|proceed|go\sahead)
+        | you\scan\sdecide | (?:^|[,;:—–]\s?)you\s(?:pick|choose|decide)\b
         | before\s(?:i|we)\s(?:proceed|continue|go|start|begin)
         | before\s(?:proceeding|continuing)
         | (?:on|at|for)\syour\s(?:signal|mark|cue|command|go|feedback|review)\b(?!\sline)
@@ -143,7 +152,7 @@ _ASKS = {
             (?:input|response|choice|instructions?)\b .{{0,60}} \b{_I_WILL}
         | (?:no|any|barring)\sobjections? | over\sto\syou | you\s(?:decide|choose|tell\sme)\W*$
         | (?:ready|prepared)\sto\s(?:proceed|start|begin|implement|apply|execute)\b
-        | from\syou\b | (?:up|down)\sto\syou\b | in\syour\s(?:court|hands)
+        | from\syou\b | (?:up|down|leave\s(?:\w+\s){{1,3}})\s?to\syou\b | in\syour\s(?:court|hands)
         | your\s(?:\w+\s)?(?:approval|confirmation|consent|permission|go-ahead|blessing)\b
         | (?:for|need|let|want|like|leave\s\w+\sto)\syou\s(?:to\s)?
             (?:approve|decide|choose|pick|sign\soff|weigh\sin|authori[sz]e)\b
@@ -167,6 +176,7 @@ _ASKS = {
         | i(?:'d|\swould|'ll|\swill)?\s(?:still\s|just\s|only\s)?need\s
             (?:the\sfollowing|(?:the|a|an|your)\s(?:\w+\s){{0,2}}
                 (?:name|url|path|key|token|password|credentials?|id|address|link|details)\b
+                (?!.{{0,60}}\blet\sme\s(?!know))
               |more\s(?:info|detail|context)|a\s(?:bit|little)\smore\s(?!time))
         | would\sit\sbe\s(?:ok|okay|alright|all\sright|fine)\b )
       | ^\W{{0,4}} (?:does|is|would|will|are|do)\s(?:it|that|this|these|you)\b [^.!?]{{0,100}} $
@@ -176,6 +186,9 @@ _ASKS = {
                    | go\sahead\sand\s | enter\syour\s )
       | {_CLAUSE}
         (?: (?:send|give|show|tell|hand|point|get)\sme\s(?!if\b|an?\s(?:\w+\s)?(?:mom|sec|min))
+          | (?:type|enter|give|name)\s(?:the|a)\s(?:number|letter|one|option)\b
+                (?=.{{0,60}}\byou|\W*$)
+          | send\s(?:it|them|(?:the|a|your)\s(?:\w+\s)?\w+)\W*$
           | (?:ping|nudge|message)\sme\s(?:when|once|after|with)
           | (?:reply|respond|answer)\s(?:with|here|inline|in\sone|by\snumber|when|once)\b
           | (?:paste|share|send|drop|post|attach|upload)\s.{{0,80}}\b(?:here|over|in\sthe\schat)\b
@@ -189,7 +202,7 @@ _ASKS = {
           (?:your\s\w+ | you\sto\s\w+ | anything\s(?:\w+\s)?from\syou | approval)
       | \b(?:no|nothing)\s(?:\w+\s){{0,3}}(?:needed|required)\sfrom\syou
       | \bbefore\s(?:i|we|proceeding|continuing)\b (?=[^.]{{0,40}}{_I_LOOK}(?!.{{0,200}}\byour?\b))
-      | {_I_LOOK} (?:(?!\byour?\b|approv|confirm).){{0,120}}
+      | {_I_LOOK} (?:(?!\b(?:your?|ok|okay|fine)\b|approv|confirm).){{0,120}}
             \bbefore\s(?:i|we|proceeding|continuing)\b
     """,
     # A word that takes an object and is no subject, participle or past tense must be a command.
@@ -264,9 +277,18 @@ _STEPS = {
           | (?:moving\son|proceeding|continuing|starting\swith|retrying|trying)\b
           | {_DOING} .{{0,100}} (?:\b(?:now|next|first|again)\W{{0,2}}|\.\.\.|…) $ )
       | ^\W{{0,4}} (?:now|next),?\s {_DOING}
+      | ^ {_DOING} (?:\s(?:it|them|those|these|that|this|the\s\w+))?
+            (?:\sand\s\w+ing(?:\s\w+)?)? \.? $
     """,
     Phrase.SELF: r"\bi\b",
-    Phrase.IMMEDIATE: r"\b(?: let\sme | let's | meanwhile | meantime | now,?\si | i'll\snow )\b",
+    # In "I'll make it retry after the upload ends", the condition is part of what is to be built.
+    Phrase.IMMEDIATE: r"""
+        \b(?: let\sme | let's | meanwhile | meantime | now,?\si | i'll\snow
+            | (?:i'll|i\swill|going\sto|need\sto)\s
+                (?: make\s(?!sure|the\s(?:change|edit|call|commit))\w+
+                  | (?:add|update|change|modify|rewrite|configure|fix|set|wire)\s.{0,60}\b
+                        (?:so|to\s(?!you|the|main|it)\w+) ) )\b
+    """,
     Phrase.NO_STEP: r"""
         \b(?: from\snow\son | going\sforward | in\s(?:the\s)?future | next\stime | later | tomorrow
             | (?:i'll|i\swill|let\sme|let's|i\sshould|i\smust|i\shave\sto|i\sneed\sto
@@ -284,6 +306,7 @@ _STEPS = {
         \b(?: (?:when|after|until|till|as\s(?:they|each|it|those))\b .{{0,80}}? \b{_ENDS}
             | (?<!\bat\s)(?<!only\s)once\s(?!more|again|and\b|per\b|for\b|to\b|at\b|in\b|with\b)
             | as\ssoon\sas | the\s(?:moment|second|minute)\s(?:it|they|the|that)\b
+            | their\s(?:results|findings|reports) | give\sit\s(?:another|a\sfew|more)
             | (?:on|upon)\scompletion | in\s(?:about\s|~)?(?:\d+|a\sfew)\s?min )
     """,
     Phrase.PROVISO: r"^\W{0,4} (?:if|should\s(?:it|that|they|any\w*)|otherwise)\b",
@@ -310,6 +333,9 @@ _ENDINGS = {
                 | (?:need|going|have|is)\sto | (?:is|as|with|for|to|add|of|in|by|need|has)\san )
           | \w\sa ) $
     """,
+    Phrase.LOOSE_END: r"""
+        \s(?:is|are|was|to|that|with|for|from|in|into|by|as|will|should|so|when)$
+    """,
     Phrase.BACKGROUND: r"""
         \b(?: (?:running|runs|started|launched|continues?|working|kicked\soff|going)\b.{0,50}
                 \bin\sthe\sbackground
@@ -319,14 +345,17 @@ _ENDINGS = {
                 (?:\s(?:for|on|until|till)\s | \W*$ | (?<=awaiting)\s)
             | still\s(?:running|waiting|going|building|working|pending|in\s(?:progress|flight))
                 (?!\s(?:the|an?|old|as|fine|correctly)\b)
-            | nothing\s(?:\w+\s){0,3}until\s | will\s(?:wake|notify|ping|alert)\sme
+            | nothing\s(?:\w+\s){0,2}do\s(?:\w+\s)?until\s(?!you)
+            | will\s(?:wake|notify|ping|alert)\sme
             | standing\sby | i'll\s(?:be|get)\s(?:notified|woken|pinged|a\snotification)
             | (?:i'll|i\swill|i'm|i\sam|step\sis\sto|let\sme)\s(?:keep\s|continue\s(?:to\s)?)?
                 (?:monitor|watch|poll)
             | (?: agents? | subagents? | jobs? | builds? | ci | pipeline | workers? | reviewers?
                 | suite | tests | run | deploy(?:ment)? | checks )\s(?:is|are)\s(?:now\s|all\s)?
                 (?: running(?!\s(?:fine|correctly|success|smoothly|properly))
-                  | under\s?way | in\s(?:progress|flight) | queued | reviewing | working\son ) )
+                  | under\s?way | in\s(?:progress|flight) | queued | working\son | on\sit
+                  | (?:review|explor|investigat|search|analy[sz]|research)ing )
+            | ^(?:watching|monitoring|polling|holding\sfor)\s(?!is\b|\w+\s(?:is|now\s\w+s)\b) )
     """,
     Phrase.JOB: r"""
         \b(?: builds? | ci | pipeline | jobs? | (?:sub-?)?agents? | workers? | deploy(?:ment)?
@@ -363,7 +392,8 @@ _ENDINGS = {
         \b(?: (?:i'll|i\swill|i'm|i\sam|let\sme|let's|to)\s(?:going\sto\s|have\sto\s)?
                 (?:stop|paus|wrap|end|leav)\w*\s(?:it\s|things\s|up\s)?
                 (?:here|there|now|for\s(?:now|today)|up|at\sth|the\s(?:rest|remain))
-            | stopping\s(?:here|point|for\snow) )
+            | stopping\s(?:here|point|for\snow)
+            | (?:brevity|constraints|interest\sof\s\w+),?\si\b )
     """,
     Phrase.REPORT: r"""
         ^\W{0,4} (?:(?:all|both)\s)?
@@ -385,7 +415,9 @@ _ENDINGS = {
         ^\W{0,4} (?:(?:now|so|ok),?\s)?
         (?: (?:let's|we'll)\s(?:see|hope)\s(?:if\s|whether\s|how\s)?
               (?:this|that|it|these|those)\s(?!is\b|file|\w+\s(?:is|are|has|exists)\b)
-          | (?:i\s)?hope(?:fully)?,?\s(?:this|that|it)\s | fingers\scrossed | happy\s\w+ing\b
+          | (?:let's|we'll)\ssee\show\s.{0,60}\b(?:goes|gets\son|fares|holds\sup|does)\W*$
+          | (?:i\s)?hope(?:fully)?,?\s(?:this|that|it)\s | fingers\scrossed | enjoy\b
+          | happy\s\w+ing\b
           | let's\s(?:go|ship\sit)\W*$ )
         (?!.{0,200}(?::|\bby\s\w+ing\b.{0,80})$)
     """,
@@ -398,7 +430,7 @@ _ENDINGS = {
             | partial(?:ly)? | in\sprogress | \d+\s(?:out\s)?of\s(?:the\s)?\d+
             | (?:step|phase|part|batch)\s\d | first | needs?\sto | (?:has|have)\sto | fail(?:s|ing)
             | not\s(?:done|complete|finished|fixed|pass\w*|started) | (?:is|are)\sleft | haven't
-            | outstanding | i'll | i\swill | let's | let\sme\s(?!know) )\b
+            | outstanding | have\snot | i'll | i\swill | let's | let\sme\s(?!know) )\b
       | ^now\b | \[\s\]
     """,
     Phrase.FAILURE: r"""

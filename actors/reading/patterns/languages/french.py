@@ -41,7 +41,10 @@ _ASKS = {
             | (?:colle|collez|partagez)\s.{0,60}\bici
             | ^(?:choisis|confirme)\s | à\s(?:vous|toi)\sde\s(?:jouer|voir|décider|choisir)
             | quand\s(?:vous\svoulez|tu\sveux) | (?:dis|dites)-moi\W*$ | de\s(?:votre|ta)\spart )
+      | \b(?:votre|ton|ta)\s(?:accord|feu\svert|approbation|aval|confirmation)\b
+      | \btant\sque\s(?:vous|tu)\sn
     """,
+    Phrase.NOT_ASKING: r"\bmerci\s(?:pour|de)\s(?:votre|ton|ta)\s\w+",
     Phrase.IMPERATIVE: r"""
         ^\W{0,4} (?:d'abord,?\s)?
         (?: (?!assez|chez|laissez)\w{3,20}ez\b | merci\sde\s | \w+-l[ea]s?\b
@@ -86,7 +89,8 @@ _STEPS = {
 }
 
 _ENDINGS = {
-    Phrase.DANGLING: r"\s(?: mais | parce\sque | une | je\svais | afin\sde ) $",
+    Phrase.DANGLING: r"\s(?: parce\sque | je\svais | afin\sde ) $",
+    Phrase.LOOSE_END: r"\s(?:une|les|des|que|dans|pour)$",
     Phrase.BACKGROUND: r"""
         \b(?: (?:tourne|lancé|s'exécute|en\scours)\w*\s.{0,30}en\s(?:arrière-plan|tâche\sde\sfond)
             | (?:toujours|encore)\sen\scours | j'attends\s(?:l[ae]s?\s|que?\b) )

@@ -37,8 +37,11 @@ _ASKS = {
           | antworten?\s(?:sie\s)?(?:einfach\s)?mit\b | wählen?\s(?:sie\s)?(?:eine|zwischen|aus)
           | bestätigen?\s(?:sie|das|den|die|kurz)\b | (?:sag|gib)\s(?:\w+\s){0,2}bescheid\W*$ )
       | \b(?: liegt\sbei\s(?:dir|ihnen) | (?:du\sbist|sie\ssind)\sdran | warte\sauf\s(?:dich|sie)\b
-            | von\s(?:dir|ihnen)\b )
+            | von\s(?:dir|ihnen)\b | ich\s(?:brauche|benötige)\snoch\s(?:d[eia]|ein) )
+      | \b(?:dein|ihr)\w*\s(?:freigabe|zustimmung|bestätigung|genehmigung|okay|go)\b
+      | \b(?:bis|bevor|erst\swenn)\sdu\b
     """,
+    Phrase.NOT_ASKING: r"\bdanke?\s(?:\w+\s)?für\s\w+\s\w+",
     Phrase.IMPERATIVE: r"""
         ^\W{0,4} (?: bitte\s | \w+en\ssie\s
           | (?!ich|habe|gerne)\w+\s(?:bitte|ihn|den|das|zuerst|dich)\s(?!ich\b)
@@ -88,7 +91,8 @@ _STEPS = {
 }
 
 _ENDINGS = {
-    Phrase.DANGLING: r"\s(?: und | oder | aber | weil | dass | einen | einem ) $",
+    Phrase.DANGLING: r"\s(?: und | weil | dass ) $",
+    Phrase.LOOSE_END: r"\s(?:oder|aber|der|einen|einem|eine|für|wenn)$",
     Phrase.BACKGROUND: r"""
         \b(?: (?:läuft|laufen)\s(?:\w+\s){0,2}(?:noch\b|im\shintergrund)
             | im\shintergrund\sgestartet

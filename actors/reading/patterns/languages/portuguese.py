@@ -38,7 +38,10 @@ _ASKS = {
             | ^escolha\s(?:uma?|entre)\b | (?:cole|compartilhe|envie)\s(?:.{0,60}\s)?aqui
             | (?:me\savis[ae]|avis[ae]-me)\s(?:quando|assim|e)\b | você\s(?:decide|que\ssabe)
             | quando\s(?:você\s)?quiser | (?:fico|estou)\sno\saguardo )
+      | \b(?:[st]ua\s(?:aprovação|confirmação|autorização)|[st]eu\s(?:aval|ok))\b
+      | \baté\s(?:que\s)?você\b
     """,
+    Phrase.NOT_ASKING: r"\bobrigad[oa]\spel[ao]\s\w+\s\w+",
     Phrase.IMPERATIVE: r"""
         ^\W{0,4} (?:primeiro,?\s)?
         (?: por\sfavor | faça | rode | reinicie | instale | adicione | abra | verifique | mescle
@@ -86,7 +89,8 @@ _STEPS = {
 }
 
 _ENDINGS = {
-    Phrase.DANGLING: r"\s(?: porque | uma | vou | para\sque ) $",
+    Phrase.DANGLING: r"\s(?: porque | para\sque ) $",
+    Phrase.LOOSE_END: r"\s(?:uma|mas|vou|que|para)$",
     Phrase.BACKGROUND: r"""
         \b(?: (?:rod|execu|inici)\w*\s.{0,30}em\s(?:segundo\splano|background)
             | ainda\sest(?:á|ão)\s(?:rodando|em\s(?:execução|andamento))

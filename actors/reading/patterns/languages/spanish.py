@@ -39,7 +39,10 @@ _ASKS = {
             | (?:pega|pegue|comparte)\s(?:.{0,60}\s)?aquí | avísame\s(?:cuando|en\scuanto|y)\b
             | tú\s(?:decides|dirás) | cuando\s(?:tú\s)?quieras
             | quedo\s(?:a\sla\sespera|atent[oa]) )
+      | \b[ts]u\s(?:visto\sbueno|aprobación|confirmación|autorización)\b
+      | \bhasta\sque\s(?:tú|usted|me|lo\s\w+[ae]s)\b
     """,
+    Phrase.NOT_ASKING: r"\bgracias\spor\s[ts]u\s\w+",
     Phrase.IMPERATIVE: r"""
         ^\W{0,4} (?:primero,?\s)?
         (?: por\sfavor | \w*[áéíóú]\w+[ae]l[oa]s?\b
@@ -93,7 +96,8 @@ _STEPS = {
 }
 
 _ENDINGS = {
-    Phrase.DANGLING: r"\s(?: pero | porque | una | voy\sa | para\sque ) $",
+    Phrase.DANGLING: r"\s(?: pero | porque | voy\sa | para\sque ) $",
+    Phrase.LOOSE_END: r"\s(?:una|el|los|que|para|de)$",
     Phrase.BACKGROUND: r"""
         \b(?: (?:ejecut|corr|lanzad|inici)\w*\s.{0,30}en\ssegundo\splano
             | (?:sigue|siguen|aún\sestán?|todavía\sestán?)\s
