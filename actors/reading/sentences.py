@@ -145,4 +145,5 @@ def _split(line: str) -> list[Sentence]:
 
 def _plain(text: str) -> str:
     text = _OPAQUE.sub(lambda found: "`code`" if found["code"] else "url", text)
-    return " ".join(text.translate(_TYPOGRAPHY).lower().split())
+    # The stand-ins can be longer than what they replace.
+    return " ".join(text.translate(_TYPOGRAPHY).lower().split())[-MAX_PROSE_CHARS:]
