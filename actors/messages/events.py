@@ -29,6 +29,8 @@ class Prompt(Struct, frozen=True):
     can_plan: bool = True
     # Skills whose text the prompt itself carries.
     skills: tuple[str, ...] = ()
+    # The agent's own word for its permission mode, such as "plan". Empty if it is not known.
+    mode: str = ""
 
 
 class Output(Struct, frozen=True):
@@ -146,6 +148,8 @@ class Stop(Struct, frozen=True):
     retryable: bool = False
     # The user has switched the agent's own compaction off. That can change within a session.
     compaction_off: bool = False
+    # As in `Prompt`. The mode can change during a run.
+    mode: str = ""
 
 
 class Presence(Struct, frozen=True):

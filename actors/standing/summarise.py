@@ -70,6 +70,7 @@ def standing(state: line.SessionState, moment: Moment) -> Standing:
         until=phase.until if isinstance(phase, waits) else None,
         incident=f"{errors.cause} at {provider}".strip() if errors and stopped_by_error else "",
         model=model.name,
+        mode=unstall.mode,
         todos=[
             {"id": t.id, "title": mask(t.title), "status": t.status.value}
             for t in state.todo.checklist.todos

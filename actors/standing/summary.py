@@ -49,6 +49,8 @@ class Standing(TypedDict):
     # Equal for sessions that one provider's error has stopped.
     incident: str
     model: str
+    # The agent's own word for its permission mode, or empty.
+    mode: str
     todos: list[Item]
     # The titles of open items that a new plan has left out since the human's last prompt.
     dropped: list[str]
@@ -89,6 +91,7 @@ def completed(fields: dict[str, Any]) -> Summary:
         fields["accepts"] = ["approve"] if fields["need"] == "approval" else ["reply", "resume"]
         fields["dismissed"] = fields["exited"] and not fields["headless"]
         fields.setdefault("dropped", [])
+    fields.setdefault("mode", "")
     summary: Summary = fields  # type: ignore[assignment]
     return summary
 

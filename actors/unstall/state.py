@@ -235,6 +235,8 @@ class UnstallState(Struct):
     counts: Counts = field(default_factory=Counts)
     controls: Controls = field(default_factory=Controls)
     model: Model = Model()
+    # The agent's permission mode, as it last reported it. A reopening is never wider.
+    mode: str = ""
     errors: Errors | None = None
     fallback: Fallback | None = None
     # Files may have changed since this time with no check passed. 0 if they surely have.

@@ -65,6 +65,7 @@ def stopped(here: Situation, stop: ev.Stop) -> ev.Stop:
     """Takes note of a new stop, and returns as much of it as is kept."""
     state = here.state
     state.stop_id, state.model = stop.id, stop.model if stop.model.id else state.model
+    state.mode = stop.mode or state.mode
     state.controls.escaped |= stop.reason == "aborted"
     return replace(
         stop,
@@ -155,6 +156,7 @@ def _prompted(here: Situation, prompt: ev.Prompt, out: Output) -> None:
     state = here.state
     if prompt.model.id:
         state.model = prompt.model
+    state.mode = prompt.mode or state.mode
     if state.fallback and state.model.name not in state.fallback.tried:
         state.fallback = None  # the human has picked a model
     if prompt.origin == "human":

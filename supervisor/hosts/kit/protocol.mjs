@@ -41,7 +41,7 @@ export const SIZES = {
 /** @typedef {{text: string, level?: "info" | "warning"}} Notice */
 /** @typedef {{hidden?: boolean}} Output */
 /** @typedef {{draft?: boolean, dialog?: boolean, text?: string, options?: Array<string>}} Presence */
-/** @typedef {{origin: "agent" | "heeler" | "human", text?: string, model?: Model, guided?: boolean, can_plan?: boolean, skills?: Array<string>}} Prompt */
+/** @typedef {{origin: "agent" | "heeler" | "human", text?: string, model?: Model, guided?: boolean, can_plan?: boolean, skills?: Array<string>, mode?: string}} Prompt */
 /** @typedef {{block?: string, await_result?: boolean, text?: string, refused?: boolean, checklist?: Checklist | null, skills?: Array<string>, read?: Array<string>, append?: string}} Reply */
 /** @typedef {{until: number, error?: string, resets_at?: number | null}} Retrying */
 /** @typedef {{stop: string, command: string, timeout_seconds: number, changed_since?: number}} RunCheck */
@@ -50,7 +50,7 @@ export const SIZES = {
 /** @typedef {{name: string, path: string, hidden?: boolean, text?: string | null, error?: string | null}} Skill */
 /** @typedef {{rule: string, reason?: string}} SkippedRule */
 /** @typedef {{history?: History | null, model?: Model, presence?: Presence, busy?: boolean, stop?: Stop | null, braked?: boolean | null, enabled?: boolean | null, locked?: boolean, again?: boolean, missed?: boolean, prompted?: boolean, request?: string, nudges?: number}} Snapshot */
-/** @typedef {{id: string, reason?: string, text?: string, error?: string, headers?: Record<string, string>, tail?: Array<Message>, model?: Model, at?: number | null, open?: boolean, refused?: boolean, queued?: boolean, background?: boolean, handled_by?: string, punctual?: boolean, resets_at?: number | null, planning?: boolean, question?: string, options?: Array<string>, blind?: string, status?: number, error_kind?: string, retryable?: boolean, compaction_off?: boolean}} Stop */
+/** @typedef {{id: string, reason?: string, text?: string, error?: string, headers?: Record<string, string>, tail?: Array<Message>, model?: Model, at?: number | null, open?: boolean, refused?: boolean, queued?: boolean, background?: boolean, handled_by?: string, punctual?: boolean, resets_at?: number | null, planning?: boolean, question?: string, options?: Array<string>, blind?: string, status?: number, error_kind?: string, retryable?: boolean, compaction_off?: boolean, mode?: string}} Stop */
 /** @typedef {{checklist: Checklist, archived?: boolean}} Store */
 /** @typedef {{id: number, title: string, status: Status}} Todo */
 /** @typedef {{name: string, kind?: "lookup" | "other" | "plan" | "todo" | "write", digest?: string, summary?: string}} ToolCall */
