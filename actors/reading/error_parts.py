@@ -7,14 +7,16 @@ from msgspec import Struct
 from actors.reading.patterns import error_codes as codes
 from actors.reading.patterns.verbose import verbose
 
-# Links, ids, and fields that are there whatever went wrong.
+# Links, ids, and fields that are there whatever went wrong. An anchor in a list of error
+# codes stays, since only that tells Alibaba's throttle from OpenAI's empty balance.
 _NOISE = verbose(r"""
-    (?:url:\s)? https?://[^\s"'<>\\]{1,300}
+    (?:url:\s)? https?:// (?: (?!error-code\#) [^\s"'<>\\] ){1,300}
   | (?<![A-Za-z0-9]) (?=[A-Za-z]{0,15}+\d) [A-Za-z0-9]{16,200}+
   | (?<![\w-]) (?:x|anthropic)-(?:rate-?limit|codex)[\w-]{0,60}+
   | (?<=["']) [\w-]{1,40}+ (?=\\{0,7}["']\s?:\s?(?:null|None|[Ff]alse|[{\[]))
 """)
 _ESCAPED_CHARACTER = verbose(r"\\{1,4}u([0-9a-fA-F]{4})")
+_ESCAPED_APOSTROPHE = verbose(r"\\{1,7}'")
 _WORD_BREAK = verbose(r"(?<=[a-z])(?=[A-Z]) | (?<=[A-Z]{2})(?=[A-Z][a-z]) | \\[nrt]")
 _INSIDE_A_WORD = verbose(r"(?<=[a-z])['’](?=[a-z]) | (?<=\d),(?=\d{3}) | (?<=\be)\.(?=g\.)")
 # The fields that every body has end a sentence too, and their keys are no part of what is said.
@@ -57,6 +59,7 @@ def words_of(error: str) -> str:
     """Lower case, one sentence to a line, and one space between words."""
     text = _ESCAPED_CHARACTER.sub(lambda found: chr(int(found[1], 16)), error)
     text = _WORD_BREAK.sub(" ", _NOISE.sub(" ", text)).lower().replace("’", "'")
+    text = _ESCAPED_APOSTROPHE.sub("'", text)
     for short, long in _CONTRACTIONS:
         text = text.replace(short, long)
     sentences = _SENTENCE_END.split(_INSIDE_A_WORD.sub("", text))

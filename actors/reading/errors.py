@@ -19,6 +19,8 @@ MAX_ERROR_CHARS = 4_000
 
 # A throttle that lasts longer than this is a quota, whatever it is called.
 LONGEST_THROTTLE_SECONDS = 15 * 60
+# And a quota that lifts within this is a throttle.
+SHORTEST_QUOTA_SECONDS = 60
 
 # Providers round a reset up to the hour, so it may lie this far beyond the limit's window.
 ROUNDING_SECONDS = 3600
@@ -74,6 +76,9 @@ def read_error(
         kind = codes.THROTTLED
     elif not long and patterns.DAILY_METRIC.search(parts.words):
         resume_at = None
+    elif kind is codes.USED_UP and 0 <= resume_at - at <= SHORTEST_QUOTA_SECONDS:
+        of_a_plan = resets_at or patterns.PLAN_LIMIT.search(parts.words) or _window(parts.words)
+        kind = kind if of_a_plan else codes.THROTTLED
     return Finding(Verdict.STALLED, kind.cause, kind.reason, resume_at)
 
 
@@ -124,6 +129,7 @@ def _kind(parts: Parts, provider: str, headers: Mapping[str, str], retryable: bo
         return relayed or codes.REFUSED
     return (
         _named(parts.names, codes.VAGUE_NAMES)
+        or (_worded(words, patterns.SUBJECTS) if patterns.FLAT_REFUSAL.search(words) else None)
         or _worded(words, (*patterns.RELAYED, *patterns.HINTS))
         or (_worded(words, patterns.SUBJECTS) if patterns.REFUSAL.search(words) else None)
         or codes.UNFAMILIAR
@@ -131,18 +137,33 @@ def _kind(parts: Parts, provider: str, headers: Mapping[str, str], retryable: bo
 
 
 def _firm_kind(parts: Parts) -> Kind | None:
+    words = parts.words
     kind = (
         _named(parts.names, codes.EXACT_NAMES)
-        or _worded(parts.words, patterns.SURE, chinese.SURE)
+        or _limit_or_cap(_worded(words, patterns.SURE, chinese.SURE), words)
         or _named(parts.numbers, codes.NUMBERS)
+        or (codes.NO_CREDIT if _asks_only(patterns.ASKS_FOR_MONEY, words) else None)
         or _named(parts.names, codes.FAMILY_NAMES)
-        or _worded(parts.words, patterns.THROTTLES)
+        or _worded(words, patterns.THROTTLES)
         or _by_status(parts)
-        or _worded(parts.words, patterns.LIKELY, chinese.LIKELY)
+        or _worded(words, patterns.LIKELY, chinese.LIKELY)
     )
-    if parts.status == 402 and kind and kind.cause is not Cause.BILLING:
+    if parts.status == 402 and kind not in (codes.SPEND_CAP, codes.SWITCHED_OFF):
         return codes.NO_CREDIT
     return kind
+
+
+def _limit_or_cap(kind: Kind | None, words: str) -> Kind | None:
+    """The same words are used for both. What counts is whether time or a person lifts it."""
+    if kind is codes.USED_UP and _asks_only(patterns.ASKS_FOR_AN_ADMIN, words):
+        return kind if _window(words) else codes.SPEND_CAP
+    if kind in (codes.NO_CREDIT, codes.SPEND_CAP) and patterns.RENEWS_SOON.search(words):
+        return codes.USED_UP
+    return kind
+
+
+def _asks_only(request: re.Pattern[str], words: str) -> bool:
+    return bool(request.search(words) and not patterns.ASKS_FOR_PATIENCE.search(words))
 
 
 def _blames_request(parts: Parts) -> bool:

@@ -65,3 +65,10 @@ def test_the_gate_stays_open_if_the_user_has_disabled_plan(codex, model, home):
     assert "mcp__heeler.plan" not in model.requests[0].tools
     assert home.notes("gate") == ["open: the model can't reach the plan tool"]
     assert (home.project / "ran").exists()
+
+
+@pytest.mark.long
+def test_codexs_name_for_an_error_settles_its_cause(codex, model, home):
+    model.script(fail(400, "Not this one.", code="cyber_policy"))
+    codex.headless()
+    assert home.notes("stall") == ["the provider's content filter refused it"]

@@ -55,7 +55,8 @@ EXACT_NAMES = _names(
     (
         SPEND_CAP,
         """billinghardlimitreached budgetexceeded budgetlimit modelbudgetlimit creditlimitexceeded
-           sessionbudgetexceeded subscriptionsharingworkplaceindividualusagelimitexceeded""",
+           sessionbudgetexceeded organizationusagelimitexceeded
+           subscriptionsharingworkplaceindividualusagelimitexceeded""",
     ),
     (USED_UP, "gousagelimit freeusagelimit golimit freelimit"),
     (NOT_OFFERED, "usagenotincluded deploymentnotfound unsupportedcountryregionterritory"),
