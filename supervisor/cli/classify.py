@@ -5,7 +5,8 @@ import math
 import os
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, BinaryIO, Literal
+from io import BufferedReader
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 import click
@@ -66,7 +67,7 @@ def _excuse_file(context: click.Context, _option: click.Parameter, exam: bool) -
     help="Test the judge at judge.url on built-in stops, instead of FILE.",
 )
 @sessions.json_option
-def classify(file: BinaryIO, judge: bool, exam: bool, as_json: bool) -> None:
+def classify(file: BufferedReader, judge: bool, exam: bool, as_json: bool) -> None:
     """Give a verdict on each stop in a JSON Lines file.
 
     FILE may be - for standard input. Each line has an id, and any of: user, text, stop_reason,
@@ -96,7 +97,7 @@ def classify(file: BinaryIO, judge: bool, exam: bool, as_json: bool) -> None:
         bad.append(number)
         click.echo(f"heeler: line {number}: {one_line(fault)}", err=True)
 
-    for number, fields in json_lines.objects(file.read(), complain):
+    for number, fields in json_lines.objects(file, complain):
         try:
             line = msgspec.convert(
                 {k: v for k, v in repaired(fields).items() if v is not None}, Line

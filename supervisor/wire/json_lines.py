@@ -1,32 +1,43 @@
-"""Reads JSON Lines as people save them. One bad line doesn't spoil the rest."""
+"""Reads JSON Lines as people save them, a line at a time. One bad line doesn't spoil the rest."""
 
-import codecs
+import io
 import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+NOT_TEXT = "it is not UTF-8; save the file as UTF-8"
+
 
 def objects(
-    data: bytes, complain: Callable[[int, str], None]
+    file: io.BufferedReader, complain: Callable[[int, str], None]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line number. `complain` gets the number and the fault of the others."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", errors="replace").encode()
-    for number, line in enumerate(data.splitlines(), 1):
+    number = 0
+    with io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "surrogateescape") as lines:
         try:
-            # Files that were joined together have a byte order mark in the middle.
-            text = line.decode("utf-8-sig")
-            if not text.strip():
-                continue
-            value = json.loads(text)
-        except UnicodeDecodeError:
-            complain(number, "it is not UTF-8; save the file as UTF-8")
-        except json.JSONDecodeError as error:
-            complain(number, f"it is not one JSON object: {error.msg} at column {error.colno}")
-        except (ValueError, RecursionError):
-            complain(number, "it is nested too deeply, or has an absurd number")
-        else:
-            if isinstance(value, dict):
-                yield number, value
-            else:
-                complain(number, "it is not a JSON object")
+            for number, line in enumerate(lines, 1):
+                # Files that were joined together have a byte order mark in the middle.
+                if not (text := line.lstrip("\ufeff").rstrip()):
+                    continue
+                if isinstance(value := _parse(text), dict):
+                    yield number, value
+                else:
+                    complain(number, value)
+        except UnicodeDecodeError:  # in UTF-16, nothing after the damage can be trusted
+            complain(number + 1, NOT_TEXT)
+
+
+def _parse(text: str) -> dict[str, Any] | str:
+    """The object, or the fault."""
+    if text.startswith("["):
+        return "it begins a JSON array; put one object on each line instead"
+    try:
+        text.encode()  # the bytes that didn't decode are still in it
+        value = json.loads(text)
+    except UnicodeEncodeError:
+        return NOT_TEXT
+    except json.JSONDecodeError as error:
+        return f"it is not one JSON object: {error.msg} at column {error.colno}"
+    except (ValueError, RecursionError):
+        return "it is nested too deeply, or has an absurd number"
+    return value if isinstance(value, dict) else "it is not a JSON object"

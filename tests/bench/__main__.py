@@ -3,7 +3,7 @@
 import resource
 import sys
 
-from tests.bench import agents, commands, errors, latency, memory, messages, scale
+from tests.bench import agents, commands, errors, latency, memory, messages, replay, scale
 
 MEASURES = {
     "verdict": latency.verdict,
@@ -16,6 +16,7 @@ MEASURES = {
     "idle": memory.idle,
     "status": commands.status,
     "report": commands.report,
+    "replay": replay.replay,
     "errors": errors.errors,
     "expired": scale.expired,
     "lookup": scale.lookup,

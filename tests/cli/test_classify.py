@@ -1,10 +1,10 @@
-"""`heeler classify` and `heeler replay`."""
+"""`heeler classify`."""
 
 import json
 
 import pytest
 
-from tests.harness.steps import call, fail, plan, say, verdict
+from tests.harness.steps import verdict
 
 LIMIT = {
     "id": "limit",
@@ -68,42 +68,23 @@ def test_the_judge_is_asked_only_on_request_and_only_where_the_rules_are_unsure(
     assert len(model.judged) == 1
 
 
-def replayed(home, path):
-    result = home.heeler("replay", str(path), "--json")
-    return [stop["action"] for stop in json.loads(result.stdout)["stops"]], result
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_file_is_read_in_any_unicode_encoding(home, encoding):
+    text = '{"id": "é", "text": "要删除\u2028旧表吗？"}\r\n{"id": 2}\r'
+    result = home.heeler("classify", str(home.write("stops", text.encode(encoding))))
+    found = {id: answer["verdict"] for id, answer in verdicts(result).items()}
+    assert (found, result.stderr) == ({"é": "waiting", 2: "stalled"}, "")
 
 
-def test_replay_reads_what_the_real_pi_wrote(pi, model, home):
-    pi.settings(retry={"enabled": True, "baseDelayMs": 1})
-    model.script(fail(500, "internal server error"), call(plan()), say(""))
-    model.script(say("Now I'll fix it."), fail(402, "Insufficient balance"), say("Shall I?"))
-    home.run("pi", "-p", "one", "two", "three", "four")
-    assert replayed(home, home.path / ".pi/agent/sessions")[0] == [
-        "nudge",
-        "judge",
-        "hold",
-        "nothing",
-    ]
-    assert "4 stops in 1 files" in home.heeler("replay", str(pi.session_files()[0])).stdout
+@pytest.mark.parametrize(
+    "data", [b'{"id": 1}\n{"id": "caf\xe9"}\n', '{"id": 1}\n{"id": 2}'.encode("utf-16")[:-1]]
+)
+def test_a_line_that_is_not_unicode_is_refused_by_number(home, data):
+    result = home.heeler("classify", str(home.write("stops", data)))
+    assert list(verdicts(result)) == [1]
+    assert result.stderr == "heeler: line 2: it is not UTF-8; save the file as UTF-8\n"
 
 
-@pytest.mark.parametrize(("version", "actions"), [(1, ["nudge", "nothing"]), (2, ["nothing"])])
-def test_replay_follows_the_active_branch_and_goes_on_past_damage(home, version, actions):
-    def entry(id, parent, role, text):
-        tree = {"id": id, "parentId": parent} if version > 1 else {}
-        return {"type": "message", **tree, "message": {"role": role, "content": text}}
-
-    session = lines(
-        {"type": "session"} | ({"version": version} if version > 1 else {}),
-        entry("a", None, "user", "abandoned"),
-        entry("b", "a", "assistant", []),
-        entry("c", None, "user", "kept"),
-        entry("d", "c", "assistant", [{"type": "text", "text": "Shall I?"}]),
-        '{"type": "mess',
-    )
-    home.write("old/one.jsonl", session)
-    home.write("old/newer.jsonl", lines({"type": "session", "version": 4}))
-    found, result = replayed(home, home.path / "old")
-    assert (found, result.returncode) == (actions, 1)
-    assert "line 6" in result.stderr
-    assert "version 4" in result.stderr
+def test_a_json_array_is_named_as_the_cause(home):
+    result = home.heeler("classify", "-", input='[\n{"id": 1}\n]')
+    assert result.stderr.startswith("heeler: line 1: it begins a JSON array; put one object on")

@@ -244,11 +244,7 @@ class Conversation:
         return {}
 
     def _report_error(self) -> None:
-        turn = self._transcript.latest()
-        error = turn.error or self._error
-        reason = "length" if "max_output_tokens" in error else "error"
-        known = {"status": turn.status, "error_kind": turn.error_kind, "resets_at": turn.resets_at}
-        self._report(reason=reason, error=error, open=False, **known)
+        self._report(open=False, **self._transcript.latest().failure(self._error))
         # heeler learns of a /clear with the next prompt, which ends the wait like any other.
         self._when(self._cleared, lambda: self._session.report(events.Input()), SLOW_POLL_SECONDS)
 

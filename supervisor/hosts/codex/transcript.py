@@ -53,6 +53,13 @@ class Turn:
     status: int = 0
     resets_at: float | None = None
 
+    def failure(self, otherwise: str = "") -> dict[str, Any]:
+        """What its stop says of its error. `otherwise` is the text, if none was recorded."""
+        error = self.error or otherwise
+        reason = "length" if "max_output_tokens" in error else "error"
+        known = {"status": self.status, "error_kind": self.error_kind, "resets_at": self.resets_at}
+        return {"reason": reason, "error": error} | known
+
 
 class Transcript:
     def __init__(self, path: str | None) -> None:
@@ -82,10 +89,10 @@ class Transcript:
                     break
                 self._offset += len(line)
                 with contextlib.suppress(*MISREAD):
-                    self._read(json.loads(line))
+                    self.read(json.loads(line))
         return self._turn
 
-    def _read(self, entry: Any) -> None:
+    def read(self, entry: Any) -> None:
         turn = self._turn
         match entry:
             case {"type": "session_meta", "payload": dict(meta)}:

@@ -1,91 +1,109 @@
 """Reads the stops on the active branch of a pi session file, format versions 1 to 3."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from datetime import datetime
-from pathlib import Path
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 
-from actors.dry_run import RecordedStop
 from actors.messages.agent import Model
 from actors.messages.checklist import Checklist
 from actors.messages.events import Stop
-from actors.unstall import texts
 from supervisor.client.text import repaired
+from supervisor.hosts.history import Entry, History, Lines, text_of, time_of
 from supervisor.problem import Problem
-from supervisor.wire import json_lines
 
 NEWEST_VERSION = 3
 
-Entry = dict[str, Any]
+
+class Fork(NamedTuple):
+    """An entry whose parent is not the entry before it."""
+
+    line: int
+    parent: str | None
 
 
-def recorded_stops(path: Path, complain: Callable[[int, str], None]) -> Iterator[RecordedStop]:
-    request, checklist = "", Checklist()
-    # The last reply is a stop unless pi itself goes on, as it does to retry.
-    last: RecordedStop | None = None
-    for number, entry in _active_branch(path, complain):
+class PiHistory(History):
+    agent = "pi"
+
+    @staticmethod
+    def recognises(entry: Entry) -> bool:
+        return entry.get("type") == "session"
+
+    def entries(self, lines: Lines) -> Iterator[tuple[int, Entry]]:
+        """The branch is known only from the file's end, so the file is read up to three times."""
+        forks, last = _forks(lines(1 / 3))
+        stretches = _active_stretches(forks, last, lines(1 / 3, quiet=True))
+        for number, entry in lines(1 / 3, quiet=True):
+            while stretches and number >= stretches[-1].stop:
+                stretches.pop()
+            if stretches and number in stretches[-1]:
+                yield number, entry
+
+    def read(self, number: int, entry: Entry) -> None:
         message = entry["message"] if isinstance(entry.get("message"), dict) else {}
         match message.get("role"), entry.get("customType"):
             case "user", _:
-                if last:
-                    yield last
-                last = None
-                if texts.NUDGE_LABEL not in (text := _text(message)):
-                    request = text
-                    checklist = checklist if checklist.open else Checklist()
+                self.prompted(text_of(message.get("content")), time_of(entry))
             case "assistant", _:
                 stop = _stop(str(entry.get("id") or number), entry, message)
-                last = RecordedStop(stop, request, checklist) if stop.reason != "toolUse" else None
+                self.said(stop.text)
+                if stop.reason == "toolUse":
+                    self.went_on()
+                else:
+                    self.stopped(stop)
             case "toolResult", _ if message.get("toolName") in ("plan", "task_todo"):
-                checklist = _checklist(message.get("details")) or checklist
+                self.checklist = _checklist(message.get("details")) or self.checklist
             case _, "heeler-todos":
-                checklist = _checklist(entry.get("data")) or checklist
-    if last:
-        yield last
+                self.checklist = _checklist(entry.get("data")) or self.checklist
 
 
-def _active_branch(path: Path, complain: Callable[[int, str], None]) -> list[tuple[int, Entry]]:
-    lines = list(json_lines.objects(path.read_bytes(), complain))
-    if not lines or lines[0][1].get("type") != "session":
-        raise Problem("it is not a pi session file")
-    version, entries = lines[0][1].get("version", 1), lines[1:]
+def _forks(entries: Iterator[tuple[int, Entry]]) -> tuple[list[Fork], int]:
+    """The forks, and the last line. Only forks are kept, so a longer file takes no more memory."""
+    [(last, header)] = islice(entries, 1)
+    version, forks, previous = header.get("version", 1), [], None
+    if not PiHistory.recognises(header):
+        raise Problem("a pi session file begins with its header, and this one doesn't")
     if not isinstance(version, int) or version > NEWEST_VERSION:
-        raise Problem(f"its format is version {version}, and heeler reads 1 to {NEWEST_VERSION}")
-    if version == 1:
-        return entries
-    # A parent comes before its children. If its line is damaged, the one before stands in for it.
-    index_of = {str(entry.get("id")): index for index, (_, entry) in enumerate(entries)}
-    branch, index = [], len(entries) - 1
-    while index >= 0:
-        branch.append(entries[index])
-        parent = entries[index][1].get("parentId")
-        index = -1 if parent is None else min(index_of.get(str(parent), index), index - 1)
-    return branch[::-1]
+        raise Problem(f"its format is version {version!r}, and heeler reads 1 to {NEWEST_VERSION}")
+    for last, entry in entries:
+        parent = entry.get("parentId")
+        if version > 1 and (parent is None or parent != previous):
+            forks.append(Fork(last, None if parent is None else str(parent)))
+        previous = entry.get("id")
+    return forks, last
+
+
+def _active_stretches(
+    forks: list[Fork], last: int, entries: Iterator[tuple[int, Entry]]
+) -> list[range]:
+    """The lines that lead to the last one, newest first."""
+    lines_of, wanted = defaultdict[str, list[int]](list), {fork.parent for fork in forks} - {None}
+    for number, entry in entries if wanted else ():
+        if (id := str(entry.get("id"))) in wanted:
+            lines_of[id].append(number)
+    stretches = []
+    for line, parent in reversed(forks):
+        if line <= last:
+            stretches.append(range(line, last + 1))
+            if parent is None:
+                return stretches
+            # A parent comes before its children. If its line is damaged, the one before stands in.
+            last = max((number for number in lines_of[parent] if number < line), default=line - 1)
+    return [*stretches, range(last + 1)]
 
 
 def _stop(id: str, entry: Entry, message: Entry) -> Stop:
-    at = None
-    with contextlib.suppress(ValueError):
-        at = datetime.fromisoformat(str(entry.get("timestamp"))).timestamp()
     return Stop(
         id=id,
         reason=str(message.get("stopReason") or "stop"),
-        text=_text(message),
-        error=repaired(str(message.get("errorMessage") or "")),
+        text=text_of(message.get("content")),
+        error=str(message.get("errorMessage") or ""),
         model=Model(str(message.get("provider") or ""), str(message.get("model") or "")),
-        at=at,
+        at=time_of(entry),
     )
-
-
-def _text(message: Entry) -> str:
-    content = message.get("content")
-    if isinstance(content, list):
-        blocks = [b for b in content if isinstance(b, dict) and b.get("type") == "text"]
-        content = "\n".join(str(block.get("text") or "") for block in blocks)
-    return str(repaired(str(content or "")))
 
 
 def _checklist(stored: object) -> Checklist | None:
