@@ -92,6 +92,10 @@ class Skill(Struct, frozen=True):
     hidden: bool = False
     text: str | None = None
     error: str | None = None
+    # The agent's own tool, if only that may load the skill. heeler then sends the model to it.
+    tool: str = ""
+    # The agent has put its text into the conversation, because the user named it.
+    loaded: bool = False
 
 
 class ToolUse(Struct, frozen=True):

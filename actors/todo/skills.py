@@ -9,7 +9,7 @@ from actors.messages.events import Skill, ToolUse
 from actors.todo import texts
 from actors.todo.arguments import Refusal
 
-FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
+FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 class Delivery(Struct, frozen=True):
@@ -21,7 +21,9 @@ class Delivery(Struct, frozen=True):
 
 def deliver(names: tuple[str, ...], use: ToolUse, present: frozenset[str], used: int) -> Delivery:
     """`present` are in the history already, and `used` characters of the result are taken."""
-    skills = _choose([name for name in names if name not in present], use.skills)
+    present |= {skill.name for skill in use.skills if skill.loaded}
+    chosen = _choose([name for name in names if name not in present], use.skills)
+    skills = [skill for skill in chosen if not skill.tool]
     if unread := tuple(s.name for s in skills if s.text is None and s.error is None):
         return Delivery(unread=unread)
     parts = []
@@ -31,9 +33,18 @@ def deliver(names: tuple[str, ...], use: ToolUse, present: frozenset[str], used:
             part = texts.SKILL_BY_PATH.format(name=skill.name, path=skill.path)
         used += len(part)
         parts.append(part)
+    # These don't count as delivered, since the agent or the user may yet refuse them.
+    parts += [texts.SKILL_BY_TOOL.format(name=s.name, tool=s.tool) for s in chosen if s.tool]
     if again := [name for name in names if name in present]:
         parts.append(texts.SKILLS_PRESENT.format(names=", ".join(again)))
     return Delivery("\n\n".join(parts), tuple(skill.name for skill in skills))
+
+
+def split(text: str) -> tuple[str, str]:
+    """A skill's front matter and its body."""
+    text = text.replace("\r\n", "\n")
+    match = FRONT_MATTER.match(text)
+    return (match[1], text[match.end() :]) if match else ("", text)
 
 
 def _choose(names: list[str], catalog: tuple[Skill, ...]) -> list[Skill]:
@@ -51,6 +62,6 @@ def _render(skill: Skill) -> str:
         problem = f"it is over {sizes.SKILL_BYTES // 1024} KiB"
     if problem or skill.text is None:
         raise Refusal(f"The skill {skill.name} can't be loaded: {problem}. Call again without it.")
-    body = FRONT_MATTER.sub("", skill.text.removeprefix("\ufeff").replace("\r\n", "\n"), count=1)
+    _, body = split(skill.text)
     folder = skill.path.rpartition("/")[0]
     return texts.SKILL.format(name=skill.name, path=skill.path, folder=folder, text=body.strip())

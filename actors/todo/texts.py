@@ -21,6 +21,8 @@ Relative paths in this skill start from {folder}.
 
 SKILL_BY_PATH = "The skill {name} is too long to include. Read all of {path} now, and follow it."
 
+SKILL_BY_TOOL = "Load the skill {name} now with the {tool} tool, and follow it."
+
 SKILLS_PRESENT = "Already in this conversation: {names}."
 
 LAST_LOOK = "Before you finish, check whether these skipped rules apply now:"

@@ -185,7 +185,7 @@ def test_skills_come_whole_by_path_or_through_the_skill_tool(claude, model, home
     claude.print("go")
     assert "word " * 8000 + "THE END" in model.requests[1].text
     assert f"Read all of {huge} now" in model.requests[1].text
-    assert "Load this skill now with the Skill tool" in model.requests[1].text
+    assert "Load the skill simplify now with the Skill tool" in model.requests[1].text
 
 
 @pytest.mark.long

@@ -17,7 +17,7 @@ from actors.todo import render
 from actors.unstall.judge import Completion
 from supervisor.client import Agent, Can, Model, Prompted, Session
 from supervisor.client.workspace import reopening
-from supervisor.hosts.claude import command_line, discovery, messages
+from supervisor.hosts.claude import command_line, discovery, messages, skills, switches
 from supervisor.hosts.claude.orders import Orders
 from supervisor.plain import plain
 from supervisor.wire.messages import Approve, Complete
@@ -80,13 +80,16 @@ class Conversation:
                 kind = KINDS.get(tool, "other")
                 return session.ran(tool, arguments, result, ok=ok, kind=kind, refused=refused)
             case "use", messages.Call(tool, arguments, listed):
-                reply = session.use(tool, arguments, discovery.skills(self._cwd, listed), ROOM)
+                reply = session.use(tool, arguments, self._skills(listed), ROOM)
                 return {"text": reply.text, "refused": reply.refused}
             case "prompt", messages.Prompt():
                 session.model, self.done = _model(message.model), False
-                skills = (message.command,) if message.command else ()
-                facts = {"guided": discovery.is_guided(self._cwd), "can_plan": message.can_plan}
-                return session.prompt(message.text, message.origin, skills=skills, **facts)
+                carried = (message.command,) if message.command else ()
+                guided = discovery.has_rules(self._cwd) or skills.has_own(
+                    self._cwd, message.listing
+                )
+                facts = {"guided": guided, "can_plan": message.can_plan}
+                return session.prompt(message.text, message.origin, skills=carried, **facts)
             case "stop", _:
                 return self._stop(message)
             case "slash", _:
@@ -94,6 +97,13 @@ class Conversation:
             case "compacted", _:
                 message = events.History("compacted", plan_hidden=True)
         return (session.report(message) or Reply()).append
+
+    def _skills(self, listed: tuple[messages.Listed | str, ...]) -> tuple[events.Skill, ...]:
+        if not listed:
+            return ()
+        listing = tuple(messages.Listed(one) if isinstance(one, str) else one for one in listed)
+        hooked = switches.has_hook_on(skills.TOOL, discovery.parent_arguments())
+        return skills.catalog(self._cwd, listing, hooked=hooked)
 
     def _stop(self, stop: messages.Stop) -> object:
         self._epoch = stop.epoch

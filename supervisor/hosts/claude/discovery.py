@@ -1,17 +1,14 @@
-"""What Claude Code doesn't tell a mod: where its skills and rules are, and how it was started."""
+"""What Claude Code doesn't tell a mod: where its rules are, and how it was started."""
 
 import contextlib
 import os
 import subprocess
-from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from actors.messages.events import Skill
 from supervisor.client.text import digest
-from supervisor.hosts.kit.skill_folders import find_skills
 
 RULES = (
     *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
@@ -19,25 +16,16 @@ RULES = (
 )
 # With one of these set, the stored sign-in is not what a request is billed to.
 OTHER_SIGN_INS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-LOAD_IT_YOURSELF = "Load this skill now with the Skill tool, and follow it."
 
 
 def config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
 
 
-def skills(cwd: Path, listed: Iterable[str] = ()) -> tuple[Skill, ...]:
-    """Those on disk, then the other `listed` ones, whose text only Claude Code has."""
-    projects = (folder / ".claude" / "skills" for folder in (cwd, *cwd.parents))
-    found = find_skills([config_folder() / "skills", *projects])
-    names = {skill.name for skill in found}
-    return found + tuple(Skill(n, "", text=LOAD_IT_YOURSELF) for n in listed if n not in names)
-
-
-def is_guided(cwd: Path) -> bool:
+def has_rules(cwd: Path) -> bool:
     files = [folder / name for folder in (cwd, *cwd.parents) for name in RULES]
     files += [config_folder() / "CLAUDE.md", config_folder() / "rules"]
-    return any(map(os.path.exists, files)) or any(not skill.hidden for skill in skills(cwd))
+    return any(map(os.path.exists, files))
 
 
 class _Project(Struct, rename="camel"):

@@ -25,6 +25,15 @@ class Close(Struct, frozen=True):
     escaped: bool = False
 
 
+class Listed(Struct, frozen=True):
+    """A skill that the model has been told of."""
+
+    name: str
+    source: str = ""
+    # What the permission rules say to a `Skill` call: allow, ask or deny. Empty if not asked.
+    decision: str = ""
+
+
 class Prompt(Struct, frozen=True):
     text: str
     origin: events.Origin
@@ -32,13 +41,16 @@ class Prompt(Struct, frozen=True):
     can_plan: bool = True
     # The skill that a slash command has put into the prompt.
     command: str = ""
+    # None from the mod of version 0.1.0.
+    listing: tuple[Listed, ...] | None = None
 
 
 class Call(Struct, frozen=True):
     tool: str
     input: Any = None
-    # With `use`, the skills that the model has been told of. The rest come with `ran`.
-    skills: tuple[str, ...] = ()
+    # With `use`. The mod of version 0.1.0 sends only the skills' names.
+    skills: tuple[Listed | str, ...] = ()
+    # With `ran`.
     result: str = ""
     ok: bool = True
     refused: bool = False

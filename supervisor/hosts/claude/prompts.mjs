@@ -1,6 +1,7 @@
 // Prompts: who sent them, and when they reach the model.
 import { SIZES } from "../kit/protocol.mjs";
 import { append, follow, heedCtrlC, mod, OWN_TOOLS } from "./mod.mjs";
+import { listedSkills } from "./skills.mjs";
 /** @import {Engine, On} from "./mod.mjs" */
 
 const HUMAN = ["composer", "bridge", "sdk", "slack-ping"];
@@ -50,6 +51,7 @@ export async function prompted($, text, origin, command) {
     text: text.slice(0, SIZES.PROMPT_CHARS),
     origin,
     command,
+    listing: await listedSkills($),
     model: await $.session.model(),
     can_plan: tools.some((tool) => tool.name === `${OWN_TOOLS}plan`),
   });

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -94,6 +95,24 @@ def against_installed() -> Iterator[Fault]:
             or settings.get("strictPluginOnlyCustomization")
         ):
             yield settings.fault("plugins in the skills folder are ruled out")
+
+
+def has_hook_on(tool: str, arguments: list[str]) -> bool:
+    """Whether a `PreToolUse` hook in the settings sees this tool's calls."""
+    for settings in _layers(arguments):
+        groups = settings.get("hooks", "PreToolUse")
+        for group in groups if isinstance(groups, list) else ():
+            if isinstance(group, dict) and _matches(str(group.get("matcher") or "*"), tool):
+                return True
+    return False
+
+
+def _matches(matcher: str, tool: str) -> bool:
+    """A matcher is a list of names, or a pattern. One that Python can't read may match."""
+    try:
+        return tool in re.split(r"[\s|,]+", matcher) or bool(re.search(matcher, tool))
+    except re.error:
+        return True
 
 
 def _layers(arguments: list[str]) -> list[Settings]:

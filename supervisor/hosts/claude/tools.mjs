@@ -2,6 +2,7 @@
 import { SIZES } from "../kit/protocol.mjs";
 import { report } from "./human.mjs";
 import { append, heedCtrlC, hold, mod, OWN_TOOLS } from "./mod.mjs";
+import { skillsFor } from "./skills.mjs";
 /** @import {Engine, On} from "./mod.mjs" */
 
 const NOT_YOURS = "The list is the main agent's, so this call recorded nothing. Carry on with the task.";
@@ -63,15 +64,9 @@ async function ungated($, e, next) {
 /** Answered ahead of the permission check, so it needs no approval and works in plan mode.
  * @param {Engine} $ @param {string} tool @param {object} input */
 async function use($, tool, input) {
-  const reply = await hold($, "use", { tool, input, skills: await listedSkills($) });
+  const reply = await hold($, "use", { tool, input, skills: await skillsFor($, input) });
   if (!reply) return { result: (await detachedTexts($)).carry_on };
   return reply.refused ? { deny: reply.text } : { result: reply.text };
-}
-
-/** A summary is estimated locally, and sends no request. @param {Engine} $ */
-async function listedSkills($) {
-  const usage = await $.session.usage({ breakdown: "summary" }).catch(() => ({}));
-  return usage.context?.breakdown?.skills?.skillFrontmatter?.map((/** @type {any} */ skill) => skill.name);
 }
 
 /** @param {Engine} $ */

@@ -13,7 +13,7 @@ from actors.messages import events, sizes
 from actors.unstall.texts import NUDGE_LABEL
 from supervisor.client import Agent, Can, Message, Model, Prompted, Session
 from supervisor.client.workspace import reopening
-from supervisor.hosts.codex import files, waking
+from supervisor.hosts.codex import files, skills, waking
 from supervisor.hosts.codex.hook import Hook, Output, block, context, denial
 from supervisor.hosts.codex.transcript import Transcript
 from supervisor.hosts.kit.mcp import Result
@@ -54,6 +54,8 @@ class Conversation:
         self._queued: Prompted | None = None
         # Text for the model that came when no hook could carry it.
         self._unsaid = ""
+        # What Codex answered about its skills, kept until the human's next prompt.
+        self._skills_asked: tuple[events.Skill, ...] | None = None
         resume = reopening(hook.cwd, "codex", "resume", hook.session_id)
         self._session = Session(
             hook.session_id,
@@ -97,8 +99,19 @@ class Conversation:
         return output
 
     def use(self, tool: str, arguments: object) -> Result:
-        reply = self._session.use(tool, arguments, files.skills(self._cwd), ROOM)
+        offered, named = self._skills(), self._transcript.skills_named
+        catalog = [skill for skill in offered if skill.name not in named]
+        catalog += [events.Skill(name, "", loaded=True) for name in sorted(named)]
+        reply = self._session.use(tool, arguments, catalog, ROOM)
         return Result(reply.text, reply.refused)
+
+    def _skills(self) -> tuple[events.Skill, ...]:
+        self._transcript.latest()
+        if (instructions := self._transcript.skills_shown) is not None:
+            return skills.shown(instructions)
+        if self._skills_asked is None:
+            self._skills_asked = skills.asked(self._cwd)
+        return self._skills_asked
 
     def close(self, *, killed: bool) -> None:
         with self._lock:
@@ -144,11 +157,12 @@ class Conversation:
             self._move_on()
             self._running, self._interrupted, self._started = True, False, time.time()
             if origin == "human":
-                self._question, self._unsaid = ("", ()), ""
+                self._question, self._unsaid, self._skills_asked = ("", ()), "", None
             if text:
                 self._tail.append(Message("user", text))
+            guided = files.has_rules(self._cwd) or skills.has_own(self._skills())
             return self._session.prompt(
-                text, origin, guided=files.guided(self._cwd), can_plan=not files.plan_is_disabled()
+                text, origin, guided=guided, can_plan=not files.plan_is_disabled()
             )
 
     def _move_on(self) -> None:

@@ -1,4 +1,4 @@
-"""Where Codex keeps its settings, skills and rules."""
+"""Where Codex keeps its settings and rules."""
 
 import os
 from pathlib import Path
@@ -6,10 +6,8 @@ from typing import Any
 
 import tomli
 
-from actors.messages.events import Skill
 from supervisor.config.file import read_text
 from supervisor.hosts.codex.wiring import SERVER
-from supervisor.hosts.kit.skill_folders import find_skills
 
 RULES_FILES = ("AGENTS.md", "AGENTS.override.md")
 
@@ -25,15 +23,9 @@ def settings(name: str) -> dict[str, Any]:
         return {}
 
 
-def skills(cwd: Path) -> tuple[Skill, ...]:
-    return find_skills([*_skill_folders(cwd), codex_home() / "skills/.system"])
-
-
-def guided(cwd: Path) -> bool:
-    """Codex's bundled skills don't count, since every project has them."""
+def has_rules(cwd: Path) -> bool:
     folders = (*_up_to_repository(cwd), codex_home())
-    rules = any((folder / name).exists() for folder in folders for name in RULES_FILES)
-    return rules or bool(find_skills(_skill_folders(cwd)))
+    return any((folder / name).exists() for folder in folders for name in RULES_FILES)
 
 
 def plan_is_disabled() -> bool:
@@ -44,12 +36,6 @@ def plan_is_disabled() -> bool:
 def leaves_out(server: dict[str, Any], tool: str) -> bool:
     allowed, barred = server.get("enabled_tools"), server.get("disabled_tools") or ()
     return tool in barred or (allowed is not None and tool not in allowed)
-
-
-def _skill_folders(cwd: Path) -> list[Path]:
-    project = [folder / name for folder in _up_to_repository(cwd) for name in (".agents", ".codex")]
-    owners = (*project, Path.home() / ".agents", codex_home(), Path("/etc/codex"))
-    return [owner / "skills" for owner in owners]
 
 
 def _up_to_repository(cwd: Path) -> list[Path]:

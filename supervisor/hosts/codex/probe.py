@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +13,6 @@ from supervisor.hosts.codex import wiring
 from supervisor.version import VERSION
 
 PATIENCE_SECONDS = 20
-HOOKS_ID, CONFIG_ID = 2, 3
 
 
 class Loaded(NamedTuple):
@@ -26,31 +26,51 @@ def ask(
     codex: list[str], folder: str = ".", environment: Mapping[str, str] | None = None
 ) -> Loaded | None:
     """For a session in `folder`. None if Codex doesn't say."""
-    folder, client = str(Path(folder).resolve()), {"name": "heeler", "version": VERSION}
+    folder = str(Path(folder).resolve())
+    questions = {"hooks/list": {"cwds": [folder]}, "config/read": {"cwd": folder}}
+    with contextlib.suppress(ValueError, LookupError):
+        answers = _answers(codex, questions, environment)
+        hooks = answers["hooks/list"]["data"][0]["hooks"]
+        servers = answers["config/read"]["config"].get("mcp_servers") or {}
+        ours = [hook for hook in hooks if wiring.is_our_hook(hook)]
+        return Loaded(ours, servers.get(wiring.SERVER) or {})
+    return None
+
+
+def skills(codex: list[str], folder: Path) -> list[dict[str, Any]]:
+    """Empty if Codex doesn't say."""
+    with contextlib.suppress(OSError, ValueError, LookupError):
+        answers = _answers(codex, {"skills/list": {"cwds": [str(folder)]}})
+        return list(answers["skills/list"]["data"][0]["skills"])
+    return []
+
+
+def _answers(
+    codex: list[str], questions: Mapping[str, object], environment: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """Each method's result. That of one which failed is missing."""
+    client = {"name": "heeler", "version": VERSION}
     requests = (
         {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
         {"method": "initialized"},
-        {"id": HOOKS_ID, "method": "hooks/list", "params": {"cwds": [folder]}},
-        {"id": CONFIG_ID, "method": "config/read", "params": {"cwd": folder}},
+        *({"id": name, "method": name, "params": params} for name, params in questions.items()),
     )
+    answers = {}
     with Popen(
-        [*codex, "app-server"], env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, bufsize=0
+        [*codex, "app-server"], env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
     ) as server:
         assert server.stdin and server.stdout
         deadline = threading.Timer(PATIENCE_SECONDS, server.kill)
         deadline.start()
         try:
-            with contextlib.suppress(OSError, ValueError, LookupError):
-                server.stdin.write("".join(json.dumps(r) + "\n" for r in requests).encode())
-                answers = {}
+            with contextlib.suppress(OSError):
+                text = "".join(json.dumps(request) + "\n" for request in requests)
+                os.write(server.stdin.fileno(), text.encode())
                 for answer in map(json.loads, server.stdout):
                     answers[answer.get("id")] = answer
-                    if HOOKS_ID in answers and CONFIG_ID in answers:
-                        hooks = answers[HOOKS_ID]["result"]["data"][0]["hooks"]
-                        servers = answers[CONFIG_ID]["result"]["config"].get("mcp_servers") or {}
-                        ours = [hook for hook in hooks if wiring.is_our_hook(hook)]
-                        return Loaded(ours, servers.get(wiring.SERVER) or {})
-            return None
+                    if answers.keys() >= questions.keys():
+                        break
         finally:
             deadline.cancel()
             server.terminate()
+    return {name: answer["result"] for name, answer in answers.items() if "result" in answer}

@@ -34,8 +34,9 @@ def examine(codex: str, ours: list[str], words: list[str]) -> Switches:
         return Switches([Fault(f"with {flag} the session runs elsewhere", "leave it out")])
     if IGNORE_CONFIG in last and BYPASS not in last:
         return Switches([Fault(f"with {IGNORE_CONFIG} Codex trusts no hook", "leave it out")])
+    profile = _profile(last.get("--profile"), PROFILE_TABLES)
     settings = [word for pair in line.options if pair[0] in command_line.SETTINGS for word in pair]
-    command = [codex, *_profile(last.get("--profile")), *ours, *settings]
+    command = [codex, *profile, *ours, *settings]
     loaded = probe.ask(command, last.get("--cd", "."))
     if loaded is None:
         return Switches([])
@@ -45,11 +46,20 @@ def examine(codex: str, ours: list[str], words: list[str]) -> Switches:
     return Switches([], BYPASS in last or _are_complete(trusted))
 
 
-def _profile(name: str | None) -> list[str]:
+def settings_of(line: command_line.CommandLine, tables: tuple[str, ...]) -> list[str]:
+    """The options that give `codex app-server` what this command line says about these tables."""
+    words = _profile(dict(line.options).get("--profile"), tables)
+    for name, value in line.options:
+        if name in command_line.SETTINGS and (name != "--config" or value.startswith(tables)):
+            words += [name, value]
+    return words
+
+
+def _profile(name: str | None, tables: tuple[str, ...]) -> list[str]:
     """`codex app-server` takes no profile, so it gets what the profile says as options."""
     profile = files.settings(f"{name}.config.toml") if name else {}
-    tables = [table for table in PROFILE_TABLES if isinstance(profile.get(table), dict)]
-    return [word for table in tables for word in wiring.override(table, profile[table])]
+    found = [table for table in tables if isinstance(profile.get(table), dict | list)]
+    return [word for table in found for word in wiring.override(table, profile[table])]
 
 
 def _hook_faults(hooks: list[dict[str, Any]]) -> list[Fault]:

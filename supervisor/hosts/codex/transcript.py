@@ -20,6 +20,7 @@ REFUSAL = re.compile(
     # By a hook other than heeler's.
     r"|blocked by PreToolUse hook: (?!\S+ did not run: |This call did not run)"
 )
+NAMED_SKILL = re.compile(r"<skill>\n<name>(.+)</name>")
 MISREAD = (ValueError, RecursionError, LookupError, TypeError, AttributeError)
 # Up to this version, a shell that is still running shows only in its tool's output, and a quit
 # kills the MCP servers within milliseconds.
@@ -70,6 +71,10 @@ class Transcript:
         # Whether a permission request goes to the human, rather than to Codex's own reviewer.
         self.asks_human = self.recent = True
         self._news: list[Message] = []
+        # The list of skills in the model's instructions. None if no list is recorded.
+        self.skills_shown: str | None = None
+        # Those that the user has named with `$`, and whose text the model can still see.
+        self.skills_named: frozenset[str] = frozenset()
 
     def news(self) -> list[Message]:
         """Since the last call, in order: the model's prose, and the results of refused calls."""
@@ -102,6 +107,13 @@ class Transcript:
                 self.recent = versions.parse(str(meta.get("cli_version"))) > LAST_OLD
             case {"type": "turn_context", "payload": {"approvals_reviewer": reviewer}}:
                 self.asks_human = reviewer == "user"
+            case {"type": "world_state", "payload": {"state": {"host_skills": dict(skills)}}}:
+                self._read_skills(skills)
+            case {"type": "compacted"}:
+                self.skills_named = frozenset()
+            case {"payload": {"role": "user", "content": [{"text": str(text)}]}}:
+                if named := NAMED_SKILL.match(text):
+                    self.skills_named |= {named[1]}
             case {"payload": {"type": "item_completed", "item": item}}:
                 self._read_item(item)
             case {"type": "event_msg", "payload": dict(event)}:
@@ -119,6 +131,13 @@ class Transcript:
                         turn.background.add(id)
                     elif shell is None or "status" in shell:
                         turn.background.discard(id)
+
+    def _read_skills(self, state: dict[str, Any]) -> None:
+        """After the first entry, each holds only what has changed."""
+        if state.get("includeInstructions") is False:
+            self.skills_shown = None
+        elif "body" in state or "includeInstructions" in state:
+            self.skills_shown = str(state.get("body") or "")
 
     def _read_event(self, event: dict[str, Any]) -> None:
         turn = self._turn

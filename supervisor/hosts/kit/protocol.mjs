@@ -47,7 +47,7 @@ export const SIZES = {
 /** @typedef {{stop: string, command: string, timeout_seconds: number, changed_since?: number}} RunCheck */
 /** @typedef {{stop: string, text: string, origin?: "heeler" | "human", id?: number}} Send */
 /** @typedef {{stop: string, model: string, current: string, id?: number}} SetModel */
-/** @typedef {{name: string, path: string, hidden?: boolean, text?: string | null, error?: string | null}} Skill */
+/** @typedef {{name: string, path: string, hidden?: boolean, text?: string | null, error?: string | null, tool?: string, loaded?: boolean}} Skill */
 /** @typedef {{rule: string, reason?: string}} SkippedRule */
 /** @typedef {{history?: History | null, model?: Model, presence?: Presence, busy?: boolean, stop?: Stop | null, braked?: boolean | null, enabled?: boolean | null, locked?: boolean, again?: boolean, missed?: boolean, prompted?: boolean, request?: string, nudges?: number}} Snapshot */
 /** @typedef {{id: string, reason?: string, text?: string, error?: string, headers?: Record<string, string>, tail?: Array<Message>, model?: Model, at?: number | null, open?: boolean, refused?: boolean, queued?: boolean, background?: boolean, handled_by?: string, punctual?: boolean, resets_at?: number | null, planning?: boolean, question?: string, options?: Array<string>, blind?: string, status?: number, error_kind?: string, retryable?: boolean, compaction_off?: boolean, mode?: string}} Stop */

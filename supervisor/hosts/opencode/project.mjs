@@ -3,6 +3,9 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 
+/** @typedef {{action: string, resource: string, effect: string}} Rule */
+/** @typedef {import("../kit/session.mjs").Skill} Skill */
+
 const RULES_FILES = ["AGENTS.md", "CLAUDE.md"];
 
 /** @param {string} directory @param {string} root The top of its repository. */
@@ -27,10 +30,21 @@ export function remembered(find) {
 }
 
 /** OpenCode hides a tool if the last permission rule for it denies everything.
- * @param {{action: string, resource: string, effect: string}[]} rules */
+ * @param {Rule[]} rules */
 export function allowsPlan(rules) {
   const rule = rules.findLast(({ action }) => wildcard(action).test("plan"));
   return !(rule?.effect === "deny" && rule.resource === "*");
+}
+
+/** OpenCode lists every skill, and applies the last rule that fits only when one is loaded. If that
+ * rule is to ask, or there is none, it takes OpenCode's own tool to do so.
+ * @param {Skill[]} skills @param {Rule[]} rules @returns {Skill[]} */
+export function permitted(skills, rules) {
+  const onSkills = rules.filter(({ action }) => wildcard(action).test("skill"));
+  return skills.flatMap((skill) => {
+    const effect = onSkills.findLast(({ resource }) => wildcard(resource).test(skill.name))?.effect;
+    return effect === "deny" ? [] : effect === "allow" ? skill : { ...skill, tool: "skill" };
+  });
 }
 
 /** @param {string} pattern */

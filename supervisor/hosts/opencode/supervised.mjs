@@ -12,6 +12,7 @@ import { Tools } from "./tools.mjs";
 
 /** @typedef {object} Version What differs between the two.
  * @property {Partial<wire.Agent> & {can: string[]}} about
+ * @property {() => any} scope What its server needs to find the session's permission rules.
  * @property {() => boolean} busy
  * @property {() => boolean} [abandoned] Its client has gone.
  * @property {(text: string, origin: string) => Promise<unknown>} send
@@ -27,12 +28,12 @@ export class Supervised {
   signal = "unknown";
   /** heeler asked for the abort of the run. */
   interrupted = false;
-  #server;
+  #guided;
 
   /** @param {string} id @param {Server} server @param {Session["memory"]} memory @param {Version} own */
   constructor(id, server, memory, own) {
     this.id = id;
-    this.#server = server;
+    this.#guided = () => server.guided(own.scope());
     const cwd = server.directory;
     const resume = reopening(cwd, "opencode", "--session", id);
     /** @type {(text: string, level: "info" | "warning") => void} */
@@ -73,7 +74,7 @@ export class Supervised {
       memory,
     );
     /** @type {Tools} */
-    this.tools = new Tools(this.session, { skills: () => server.skills(), notice });
+    this.tools = new Tools(this.session, { skills: () => server.skills(own.scope()), notice });
     /** @type {Human} */
     this.human = new Human(this.session, this.tools);
   }
@@ -81,7 +82,7 @@ export class Supervised {
   /** Resolves to the text that must follow the prompt in the history.
    * @param {{origin: string, text: string}} prompt @param {Promise<boolean>} offersPlan */
   async announce({ origin, text }, offersPlan) {
-    const known = [this.#server.guided(), offersPlan].map((fact) => fact.catch(() => false));
+    const known = [this.#guided(), offersPlan].map((fact) => fact.catch(() => false));
     const [guided, can_plan] = await Promise.all(known);
     return this.session.prompt({ origin, text, model: this.model, guided, can_plan });
   }

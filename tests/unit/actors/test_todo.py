@@ -84,6 +84,18 @@ async def test_a_finished_list_is_archived_once(start):
     assert len(rig.having(Store)) == 1
 
 
+async def test_a_skill_for_the_agents_own_tool_is_never_read_or_counted_as_loaded(start):
+    rig = await start()
+    skills = (Skill("asks", "/a/SKILL.md", tool="Skill"), Skill("named", "", loaded=True))
+    for _ in range(2):
+        reply = await rig.send(ToolUse("plan", plan_arguments(skills=["asks", "named"]), skills))
+        assert (reply.read, reply.skills) == ((), ())
+        assert reply.text.endswith(
+            "Load the skill asks now with the Skill tool, and follow it.\n\n"
+            "Already in this conversation: named."
+        )
+
+
 async def test_a_skill_too_long_for_the_agent_is_given_by_path_and_never_cut(start):
     rig = await start()
     skills = (Skill("big", "/skills/big/SKILL.md", text="word " * 1000),)

@@ -1,7 +1,7 @@
 // What the adapter asks of OpenCode's server, which runs in the same process.
 import { isAbsolute } from "node:path";
 import { printable } from "../../kit/text.mjs";
-import { allowsPlan, hasRules, remembered } from "../project.mjs";
+import { allowsPlan, hasRules, permitted, remembered } from "../project.mjs";
 import { isHeadless } from "./headless.mjs";
 import { complete } from "./judge.mjs";
 
@@ -26,33 +26,38 @@ export class Server {
     return data;
   }
 
-  /** @returns {Promise<import("../../kit/session.mjs").Skill[]>} */
-  async skills() {
-    /** @type {{name: string, location: string, content: string}[]} */
-    const skills = await this.call("get", "/skill");
+  /** @param {any} prompt Its agent and its session have the rules. */
+  async skills(prompt) {
+    /** @type {[{name: string, location: string, content: string}[], import("../project.mjs").Rule[]]} */
+    const [listed, rules] = await Promise.all([this.call("get", "/skill"), this.#rules(prompt)]);
     // A built-in skill has no file.
-    return skills.map(({ name, location: path, content: text }) =>
+    const skills = listed.map(({ name, location: path, content: text }) =>
       isAbsolute(path) ? { name, path } : { name, path, text },
     );
+    return permitted(skills, rules);
   }
 
-  /** Whether there is a skill or a rules file. */
-  async guided() {
-    if ((await this.skills()).some(({ path }) => isAbsolute(path))) return true;
+  /** Whether there is a skill or a rules file. @param {any} prompt */
+  async guided(prompt) {
+    if ((await this.skills(prompt)).some(({ path }) => isAbsolute(path))) return true;
     if ((await this.call("get", "/config")).instructions?.length) return true;
     return hasRules(this.directory, this.#worktree);
   }
 
   /** @param {any} prompt */
   async offersPlan(prompt) {
+    return prompt.tools?.plan !== false && allowsPlan(await this.#rules(prompt));
+  }
+
+  /** @param {any} prompt */
+  async #rules(prompt) {
     /** @type {any[]} */
     const agents = await this.call("get", "/agent");
     const agent = agents.find(({ name }) => name === prompt.agent);
     const session = await this.call("get", `/session/${prompt.sessionID}`);
-    const rules = [...(agent?.permission ?? []), ...(session.permission ?? [])].map(
+    return [...(agent?.permission ?? []), ...(session.permission ?? [])].map(
       ({ permission, pattern, action }) => ({ action: permission, resource: pattern, effect: action }),
     );
-    return prompt.tools?.plan !== false && allowsPlan(rules);
   }
 
   /** @param {import("../supervised.mjs").Model} model @returns {Promise<import("./delivery.mjs").Model>} */

@@ -41,6 +41,7 @@ export class SupervisedOne extends Supervised {
     const pane = isHeadless || watched ? process.env.TMUX_PANE : "";
     super(id, server, memory, {
       about: { can: [...later, ...(passes ? ["pass_message"] : [])], headless: isHeadless, pane },
+      scope: () => this.#prompt,
       busy: () => this.#busy,
       send: (text, origin) => this.#send(text, origin),
       abort: () => this.#run && server.call("post", `/session/${id}/abort`),

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { SIZES } from "../../kit/protocol.mjs";
 import { printable } from "../../kit/text.mjs";
-import { allowsPlan, hasRules, remembered } from "../project.mjs";
+import { allowsPlan, hasRules, permitted, remembered } from "../project.mjs";
 import { plain } from "./messages.mjs";
 import { RPC, report } from "./screens.mjs";
 
@@ -63,31 +63,37 @@ export class Server {
   }
 
   /** The model knows a skill by its id. A built-in skill has no file.
-   * @returns {Promise<import("../../kit/session.mjs").Skill[]>} */
-  async skills() {
+   * @param {string} sessionID */
+  async skills(sessionID) {
     /** @type {{data: {id: string, path: string, content: string, autoinvoke?: boolean}[]}} */
     const { data } = await this.#ctx.skill.list();
-    return data.map(({ id: name, path, content, autoinvoke }) => ({
+    const skills = data.map(({ id: name, path, content, autoinvoke }) => ({
       name,
       path,
       hidden: autoinvoke === false,
       text: existsSync(path) ? undefined : content,
     }));
+    return permitted(skills, await this.#rules(sessionID));
   }
 
-  /** Whether there is a skill or a rules file. */
-  async guided() {
-    if ((await this.skills()).some(({ text }) => text === undefined)) return true;
+  /** Whether there is a skill or a rules file. @param {string} sessionID */
+  async guided(sessionID) {
+    if ((await this.skills(sessionID)).some(({ text, hidden }) => text === undefined && !hidden)) return true;
     return hasRules(this.directory, this.#ctx.location.project.directory);
   }
 
   /** @param {string} sessionID */
   async offersPlan(sessionID) {
+    return allowsPlan(await this.#rules(sessionID));
+  }
+
+  /** @param {string} sessionID */
+  async #rules(sessionID) {
     /** @type {[{data: any[]}, any]} */
     const [{ data }, session] = await Promise.all([this.#ctx.agent.list(), this.sessions.get({ sessionID })]);
     // The default agent is listed first.
     const agent = data.find(({ id }) => id === session.agent) ?? data[0];
-    return allowsPlan([...agent.permissions, ...(session.permissions ?? [])]);
+    return [...agent.permissions, ...(session.permissions ?? [])];
   }
 
   /** @param {Model} model @returns {Promise<{package?: string}>} */

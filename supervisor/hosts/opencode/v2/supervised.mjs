@@ -65,6 +65,7 @@ export class SupervisedTwo extends Supervised {
     const { kind, pane } = client;
     super(id, server, memory, {
       about: { can: ["pass_message", ...ALSO_CAN[kind]], headless: kind === "run", pane },
+      scope: () => id,
       busy: () => this.#run !== null && !this.#run.held,
       abandoned: () => !this.client.present(),
       send: (text, origin) => this.#send(text, origin),
