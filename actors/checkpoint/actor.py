@@ -30,6 +30,9 @@ def step(
             out.reply = Reply(append=text)
     elif _result_matters(state, told):
         out.reply = Reply(await_result=True)
+    if Fact.REPEATED in told.facts and Fact.BLOCKED not in told.facts:
+        watch_tree = Fact.LOOP_BUILDING in told.facts
+        out.reply = replace(out.reply or Reply(), send_text=True, watch_tree=watch_tree)
     return state, (told.moment, _view(state, told, stored)), out
 
 

@@ -2,13 +2,16 @@
 
 from msgspec.structs import replace
 
-from actors.gate import loops, texts
+from actors.gate import loops, streams, texts
 from actors.gate.state import Armed, GateState, Grace, Loop, Open, Position
 from actors.messages import events as ev
 from actors.messages.effects import Notice, Reply
 from actors.messages.facts import Fact, FromGate, FromTodo, GateView
 from actors.messages.output import Output
 from actors.reading.closing import ask_at
+
+# Bounds the state, for an adapter that reports calls and never their results.
+MOST_PENDING = 64
 
 
 def step(state: GateState, told: FromTodo) -> tuple[GateState, FromGate, Output]:
@@ -35,16 +38,25 @@ class _Step:
                 self._verdict(event)
             case ev.ToolResult():
                 self._observe(event)
-            case ev.Turn() if isinstance(state.position, Armed):
-                state.position = Armed(state.position.hits)
+            case ev.Output(text=text) if text:
+                state.repeated_chars = streams.after_piece(state.repeated_chars, event)
+            case ev.Turn():
+                state.repeated_chars = 0
+                if isinstance(state.position, Armed):
+                    state.position = Armed(state.position.hits)
+            case ev.Retrying(until):
+                state.repeated_chars, state.ended_at = 0, until
             case ev.Prompt(origin="human"):
                 self._prompted(event)
-            case ev.Prompt() | ev.Command(name="dismiss"):
+            case ev.Prompt():
+                state.asked, state.repeated_chars, state.ended_at = False, 0, self.moment.now
+            case ev.Command(name="dismiss"):
                 state.asked = False
             case ev.Stop():
                 self._stopped(event)
             case ev.Attached(snapshot):
                 state.unstall_switch = snapshot.switch(state.unstall_switch)
+                state.repeated_chars = streams.at_stop(snapshot.stop) if snapshot.stop else 0
                 self._attached(snapshot)
             case ev.History(change="branched"):
                 self._forget(Armed() if self.settings.needs_approval else Open())
@@ -64,14 +76,17 @@ class _Step:
 
     def view(self) -> GateView:
         position, loop = self.state.position, self.state.loop
+        # An adapter doesn't take polls for repeats if they differ in how long they wait.
+        polling = any(cycle.polling for cycle in self.state.cycles)
         # A setting can arm the gate at any moment, but only for a plan that needs approval.
-        lets_all_through = isinstance(position, Open) and not (loop or self.settings.needs_approval)
+        watchful = loop or polling or self.settings.needs_approval
+        lets_all_through = isinstance(position, Open) and not watchful
         return GateView(
             shut=self.active and isinstance(position, Armed),
             hit=isinstance(position, Armed) and position.hits > 0,
             warning=self._warning(),
             repeats=loop.repeats if loop else 0,
-            runaway=bool(loop and loop.repeats >= loops.STOP_AT),
+            runaway=self._runaway(),
             open_window=loops.LONGEST_CYCLE if lets_all_through else 0,
         )
 
@@ -106,6 +121,7 @@ class _Step:
     def _stopped(self, stop: ev.Stop) -> None:
         ask = ask_at(stop) if self.settings.needs_approval else None
         self.state.asked = bool(ask and not ask.courtesy)
+        self.state.repeated_chars = streams.at_stop(stop)
 
     def _attached(self, snapshot: ev.Snapshot) -> None:
         if not self.settings.needs_approval:
@@ -123,13 +139,9 @@ class _Step:
 
     def _forget(self, position: Position) -> None:
         state = self.state
-        state.position, state.recent, state.seen, state.loop, state.called_at = (
-            position,
-            (),
-            "",
-            None,
-            0,
-        )
+        state.position, state.seen, state.loop = position, "", None
+        state.recent, state.endings, state.cycles = (), (), ()
+        state.called_at = state.repeated_chars = 0
 
     # The verdict.
 
@@ -143,22 +155,26 @@ class _Step:
                     return self._block_unplanned(call, Armed())
                 case Grace(calls):
                     state.position = Grace(calls - 1)
-        if loops.is_repeat(state.recent, call):
+        if loops.is_repeat(state, call):
             self.facts += (Fact.REPEATED,)
-            recent = loops.foresee(state.recent, call)
-            loop = loops.find(recent, call.name)
-            if loop and loop.repeats >= loops.REFUSE_AT and self._breaks_loops():
+            after = loops.foresee(state, call, self._elapsed())
+            loop = after and loops.find(after, call.name, self.moment.context.settings.watchdog)
+            if after and loop and loop.stage != "named" and self._breaks_loops():
                 # A refused call has no result, so it counts as if it had ended as before.
-                state.recent, state.loop = recent, loop
+                self.state, after.loop, after.ended_at = after, loop, self.moment.now
                 refusal = f"{texts.DID_NOT_RUN} {self._warning()}"
                 return self._block(refusal, refusal)
+            if loops.is_building(state):
+                self.facts += (Fact.LOOP_BUILDING,)
+        state.pending = (*(state.pending if state.called_at else ()), call.digest)[-MOST_PENDING:]
         state.called_at = self.moment.now
         return None
 
     def _block_unplanned(self, call: ev.ToolCall, armed: Armed) -> None:
         hits = armed.hits + (not armed.hit_this_turn)  # ten calls in one message are one mistake
         self.state.position = Armed(hits, hit_this_turn=True)
-        self.state.loop = Loop(texts.SAME_GATE, hits) if hits >= loops.WARN_AT else None
+        loop = Loop(texts.SAME_GATE, hits, loops.stage_at(hits))
+        self.state.loop = loop if hits >= loops.WARN_AT else None
         refusal = f"{texts.BLOCKED.format(tool=call.name)}\n\n{self._warning()}".strip()
         self._block(refusal, f"{call.name} {call.summary}: no plan yet")
 
@@ -169,12 +185,28 @@ class _Step:
 
     def _observe(self, result: ev.ToolResult) -> None:
         state, call, now = self.state, result.call, self.moment.now
-        digest = loops.REFUSED if result.refused else result.digest
-        state.recent = loops.record(state.recent, call, digest, now - (state.called_at or now))
-        state.loop, state.called_at = loops.find(state.recent, call.name), 0
-        if result.ok and call.is_work and (seen := loops.remember(state.seen, call)) != state.seen:
-            state.seen = seen
+        seconds = now - (state.called_at or now) if result.seconds is None else result.seconds
+        pending, state.called_at = list(state.pending), 0
+        if call.digest in pending:
+            pending.remove(call.digest)
+        state.pending = tuple(pending)
+        # Equal calls that run side by side were made before any result was seen, so count as one.
+        if call.digest and call.digest in pending:
+            return
+        loops.record(state, result, seconds, self._elapsed())
+        state.loop = loops.find(state, call.name, self.moment.context.settings.watchdog)
+        state.ended_at = now
+        if loops.is_progress(state, result):
             self.facts += (Fact.PROGRESS,)
+
+    def _elapsed(self) -> float:
+        return max(self.moment.now - (self.state.ended_at or self.moment.now), 0)
+
+    def _runaway(self) -> str:
+        loop, chars = self.state.loop, self.state.repeated_chars
+        if loop and loop.stage == "stopped":
+            return (texts.POLLED if loop.polling else texts.REPEATED).format(repeats=loop.repeats)
+        return texts.SAME_WORDS.format(chars=chars) if chars >= streams.STOP_AT_CHARS else ""
 
     def _breaks_loops(self) -> bool:
         unstall = self.moment.context.settings.unstall
@@ -184,7 +216,7 @@ class _Step:
         loop = self.state.loop
         if loop is None or self.moment.context.settings.unstall.shadow:
             return ""
-        advice = (
-            texts.AFTER_REFUSAL if loops.has_refusal(self.state.recent) else texts.AFTER_FAILURE
-        )
+        if loop.polling:
+            return texts.POLLING.format(what=loop.what, repeats=loop.repeats)
+        advice = texts.AFTER_REFUSAL if loops.has_refusal(self.state) else texts.AFTER_FAILURE
         return texts.LOOP.format(what=loop.what, repeats=loop.repeats, advice=advice)

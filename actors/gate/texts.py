@@ -1,4 +1,4 @@
-"""What the gate says to a model."""
+"""What the gate says to a model, and to the human about a loop."""
 
 BLOCKED = """\
 {tool} did not run: this task has no plan yet. Call plan() with skills, reason, skipped_rules and \
@@ -17,4 +17,15 @@ The call was refused, and that stands: do not work round it. Mark the item block
 user."""
 AFTER_FAILURE = """\
 If the call was refused, that stands: do not work round it. If it only failed, find out why. If \
-you can't go on, mark the item blocked and say why."""
+you are waiting for something, sleep between tries. If you can't go on, mark the item blocked and \
+say why."""
+
+POLLING = """\
+[loop] {what}, {repeats} times in a row. Check that what you are waiting for is still running. If \
+it is, wait much longer in each call. If it is not, or you can't tell, mark the item blocked and \
+say why."""
+
+# Why a run was stopped.
+REPEATED = "the model repeated itself {repeats} times"
+POLLED = "the model polled {repeats} times, and nothing changed"
+SAME_WORDS = "the model's reply repeated the same words for {chars:,} characters"

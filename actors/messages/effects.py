@@ -14,6 +14,9 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     block: str = ""
     # This call's result may change the passing message, so wait for the reply to it.
     await_result: bool = False
+    # This call may be part of a loop, so say more in its result. See `ToolResult`.
+    send_text: bool = False
+    watch_tree: bool = False
     # The result of a tool or a command, and whether it was refused.
     text: str = ""
     refused: bool = False

@@ -39,6 +39,10 @@ class Output(Struct, frozen=True):
     # The agent doesn't show what the model writes next, such as a tool's arguments. That holds
     # until the next `Output`.
     hidden: bool = False
+    # Each time a reply has grown by a piece: the end of it, and by how many characters it has
+    # grown. Prose, reasoning and a call's arguments all count.
+    text: str = ""
+    chars: int = 0
 
 
 class Turn(Struct, frozen=True):
@@ -82,6 +86,13 @@ class ToolResult(Struct, frozen=True):
     # The prose of the message that made the call. An agent that can steer sends it while the view
     # says `steering`, and then holds its run until this event is answered.
     said: str | None = None
+    # If the call's reply said `send_text`: the result, if it is all text, and how long it took.
+    text: str | None = None
+    seconds: float | None = None
+    # If it said `watch_tree`: digests of the working tree before the call and after it. Each is
+    # empty if the tree could not be read.
+    tree_before: str = ""
+    tree: str = ""
 
 
 class Skill(Struct, frozen=True):

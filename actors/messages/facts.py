@@ -39,11 +39,12 @@ class Fact(Enum):
     PROPOSED = auto()  # a plan now waits for approval
     LIST_CHANGED = auto()
     FOLLOWS_FINISHED_LIST = auto()  # this prompt comes after a list that was finished
-    # From todo or the gate: an item was closed, or a call succeeded that is new.
+    # From todo or the gate: an item was closed, or a call succeeded and brought something new.
     PROGRESS = auto()
     # From the gate.
     BLOCKED = auto()
     REPEATED = auto()  # the call is one of the last few, so its result may show a loop
+    LOOP_BUILDING = auto()  # and so may the working tree, since the results have repeated too
 
 
 Facts = tuple[Fact, ...]
@@ -65,8 +66,8 @@ class GateView(Struct, frozen=True):
     # What the model is told about a loop, and how often it has gone round. Empty and 0 if none.
     warning: str
     repeats: int
-    # The loop has gone on for so long that the run should be stopped.
-    runaway: bool
+    # Why the run should be stopped, once a loop has gone on for too long. Empty until then.
+    runaway: str
     # Any call would be allowed, unless it repeats one of this many before it. 0 if not.
     open_window: int
 

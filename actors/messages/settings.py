@@ -76,6 +76,8 @@ class RecoverySettings(Struct, frozen=True):
 class WatchdogSettings(Struct, frozen=True):
     silence_seconds: Seconds = 360
     tool_seconds: Seconds = 1800
+    poll_count: Count = 120
+    poll_seconds: Seconds = 7200
 
 
 class CheckSettings(Struct, frozen=True):

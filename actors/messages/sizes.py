@@ -10,6 +10,10 @@ TAIL_CHARS = 6000
 # A tool's name, and the start of its arguments.
 NAME_CHARS = 200
 SUMMARY_CHARS = 500
+# A tool's result, when it is asked for. One that is longer is not sent.
+RESULT_CHARS = 64_000
+# A piece of what the model streams.
+STREAM_CHARS = 4000
 # The arguments of `plan` or `task_todo`.
 ARGUMENT_CHARS = 500_000
 ARGUMENT_DEPTH = 12

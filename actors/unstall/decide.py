@@ -67,10 +67,8 @@ class Decider:
     def examine(self) -> Decision:
         here = self.here
         if here.gate.runaway and here.enabled:
-            self._found(
-                Finding(Verdict.STALLED, Cause.LOOP, f"a loop of {here.gate.repeats} repeats")
-            )
-            return Escalate(Need.LOOP, f"the model repeated itself {here.gate.repeats} times")
+            self._found(Finding(Verdict.STALLED, Cause.LOOP, "it is in a loop"))
+            return Escalate(Need.LOOP, here.gate.runaway)
         if self.stop.reason == "interrupted":
             return self._verdict(
                 Finding(Verdict.STALLED, Cause.HANG, "the model's stream went silent")

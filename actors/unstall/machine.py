@@ -185,7 +185,7 @@ class Machine:
         self._enter(run := watchdog.after_sign_of_life(here))
         if here.gate.runaway and here.intervenes:
             self.state.finding = Finding(Verdict.STALLED, Cause.LOOP, "it is in a loop")
-            self._abort(f"the model repeated itself {here.gate.repeats} times", Need.LOOP)
+            self._abort(here.gate.runaway, Need.LOOP)
         # The adapter holds the run at its last call's result, so the words come before any reply.
         elif (words := here.queued_words) and Can.STEER in here.agent.can and not run.calls:
             match here.event:

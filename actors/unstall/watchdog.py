@@ -38,6 +38,8 @@ def after_sign_of_life(here: Situation) -> Working:
             calls = max(calls - 1, 0)
         case ev.Turn():
             streaming = False
+        case ev.Output(text=text) if text:
+            pass  # no new request, and some agents start a call while its reply is still coming
         case ev.Output(hidden):
             streaming, calls = not hidden, 0
         case ev.Prompt() | ev.Attached():

@@ -21,6 +21,7 @@ from actors.messages.jobs import RunCheck
 from supervisor.client import text as texts
 from supervisor.client import workspace
 from supervisor.client.attachment import Attachment
+from supervisor.client.changes import tree_digest
 from supervisor.client.check import run_check
 from supervisor.client.link import Handler
 from supervisor.wire import PROTOCOL, messages
@@ -42,6 +43,13 @@ class Prompted(NamedTuple):
 
     text: str
     origin: Origin
+
+
+class _Watched(NamedTuple):
+    """A call that the daemon wants to know more about, as it began."""
+
+    tree: str
+    since: float
 
 
 class Session:
@@ -80,6 +88,9 @@ class Session:
         self._missed = self._reported = 0
         self._patience = 0.0
         self._recent: deque[str] = deque(maxlen=RECENT_CALLS)
+        self._watched: dict[str, _Watched] = {}
+        # What the model has streamed since the last piece was sent.
+        self._unsent = ""
         # A refusal that no daemon has taken in goes with the stop instead.
         self._unheard_refusal = False
         # Collects the prompt that answers an open stop; None while no stop is open.
@@ -128,8 +139,18 @@ class Session:
                     self._approval = "now"
         return reply.append if reply else ""
 
+    def streamed(self, delta: str) -> None:
+        """More of the model's reply has come: prose, reasoning or a call's arguments."""
+        self._unsent += delta
+        if len(self._unsent) >= sizes.STREAM_CHARS:
+            piece = events.Output(text=self._unsent[-sizes.STREAM_CHARS :], chars=len(self._unsent))
+            self._unsent = ""
+            if link := self._attachment.link:
+                link.notify("output", texts.repaired(piece))
+
     def turn(self, *, ok: bool = True, tokens: int = 0) -> None:
         """A request to the model has ended."""
+        self._unsent = ""
         self.report(events.Turn(ok, tokens))
 
     def blocks(self, tool: str, arguments: object, kind: ToolKind = "other") -> str:
@@ -142,6 +163,9 @@ class Session:
             link.notify("tool_call", call)
             return ""
         if reply := self.report(call):
+            if reply.send_text:
+                tree = tree_digest(Path(self.agent.cwd)) if reply.watch_tree else ""
+                self._watched[call.digest] = _Watched(tree, time.monotonic())
             return reply.block
         locked = self._approval == "now" and call.kind not in ("plan", "lookup")
         return DETACHED["locked"] if locked else ""
@@ -158,7 +182,16 @@ class Session:
     ) -> str:
         """Returns text to add to the tool's result. `refused` is for one that was not permitted."""
         call = texts.tool_call(tool, arguments, KINDS.get(tool, kind))
-        reply = self.report(events.ToolResult(call, ok, texts.digest(result), refused))
+        event = events.ToolResult(call, ok, texts.digest(result), refused)
+        if (watched := self._watched.pop(call.digest, None)) and not refused:
+            event = replace(
+                event,
+                seconds=time.monotonic() - watched.since,
+                text=result if len(result) <= sizes.RESULT_CHARS else None,
+                tree_before=watched.tree,
+                tree=watched.tree and tree_digest(Path(self.agent.cwd)),
+            )
+        reply = self.report(event)
         self._unheard_refusal |= refused and not (reply and self._daemon_knows_facts)
         return reply.append if reply else ""
 
@@ -200,6 +233,7 @@ class Session:
         A headless agent waits here for the judge and for limits; others get those by `wake`.
         `facts` are `Stop`'s other fields.
         """
+        self._watched.clear()
         stop = events.Stop(
             id=str(uuid.uuid4()),
             reason=reason,

@@ -15,6 +15,8 @@ class Step:
     headers: dict = field(default_factory=dict)
     # The answer is withheld until `release` is set, or the client hangs up.
     held: bool = False
+    # The text is streamed this many times, and only the answer's end is then withheld.
+    streams: int = 0
     arrived: threading.Event = field(default_factory=threading.Event)
     release: threading.Event = field(default_factory=threading.Event)
     hung_up: threading.Event = field(default_factory=threading.Event)

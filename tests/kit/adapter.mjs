@@ -21,6 +21,9 @@ const steps = {
   prompt: (text) => ((busy = true), session.prompt({ origin: "human", text })),
   call: (command) => session.gate(call(command)),
   refused: (command) => session.result({ call: call(command), ok: false, digest: digest(""), refused: true }),
+  ran: (command, text) => session.result({ call: call(command), ok: true, digest: digest(text) }, text),
+  streamed: (...deltas) => deltas.forEach((delta) => session.streamed(delta)),
+  turn: () => session.tell("turn"),
   async stop({ text = "", tail = [], open = false, ...facts }) {
     busy = false;
     await session.stop({ reason: "stop", text, tail, open, ...facts });

@@ -23,6 +23,9 @@ steps = {
     "refused": lambda command: session.ran(
         "bash", {"command": command}, "", ok=False, refused=True
     ),
+    "ran": lambda command, text: session.ran("bash", {"command": command}, text),
+    "streamed": lambda *deltas: [session.streamed(delta) for delta in deltas],
+    "turn": session.turn,
     "stop": stop,
     "close": session.close,
 }

@@ -6,6 +6,8 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 import jsonschema
@@ -167,6 +169,81 @@ def test_while_the_gate_is_open_only_a_repeated_call_waits_for_its_verdict(kit):
             kit.write(id=kit.last["id"], result={"block": "no"})
         waited.append(kit.result())
     assert waited == ["", "", "no", "", "", ""]
+
+
+def report(kit, asked, text="ok", meanwhile=lambda: None):
+    """What the kit says of a call to which the daemon has replied with `asked`."""
+    kit.begin("call", "make")
+    kit.expect("tool_call", asked)
+    kit.result()
+    meanwhile()
+    result = kit.do("ran", "make", text, method="tool_result")
+    return {name: value for name, value in result.items() if value not in (None, "")}
+
+
+def test_a_result_says_more_only_of_a_call_that_the_daemon_has_asked_about(kit):
+    kit.start()
+    kit.show()
+    more = {"text", "seconds", "tree_before", "tree"}
+    assert report(kit, {"send_text": True, "watch_tree": True}).keys() >= more
+    assert report(kit, {}).keys() & more == set()
+    assert report(kit, {"send_text": True}).keys() & more == {"text", "seconds"}
+    longest = "é" * sizes.RESULT_CHARS
+    assert report(kit, {"send_text": True}, longest)["text"] == longest
+    assert "text" not in report(kit, {"send_text": True}, longest + "é")
+
+
+@pytest.mark.parametrize("repository", [False, True])
+def test_the_trees_digest_changes_with_the_names_and_contents_of_files(kit, home, repository):
+    commit = "git -c user.name=t -c user.email=t@t.test commit -qam next"
+    changes = {
+        "true": False,
+        "echo 1 > src/a": True,
+        "echo 2 > src/a": True,
+        "echo 2 > src/a; touch src/a": False,
+        "echo 1 > 'src/né w\t'": True,
+        "echo 2 > 'src/né w\t'": True,
+        "mv src/b src/c": True,
+        "rm src/c": True,
+        "mkfifo pipe; ln -s nowhere link": True,
+        "truncate -s 5G large": True,
+        "truncate -s 6G large": True,
+        "echo 1 > out/log": not repository,
+        "git init -q inner": True,
+        "echo 1 > inner/a": True,
+    }
+    for name in ("src/a", "src/b", "out/log"):
+        home.write(home.project / name, "")
+    if repository:
+        home.write(home.project / ".gitignore", "out/")
+        for command in ("init -q", "add .", "commit -q -m start"):
+            git(home.project, command)
+        changes |= {f"echo {n} > src/a; {commit}": True for n in (3, 4)}
+    kit.start(home.project / "src" if repository else home.project)
+    kit.show()
+    found = {}
+    for change in changes:
+        run = partial(subprocess.run, change, shell=True, cwd=home.project, check=True)
+        result = report(kit, {"send_text": True, "watch_tree": True}, meanwhile=run)
+        found[change] = result["tree"] != result["tree_before"]
+    assert found == changes
+
+
+def test_a_stream_is_reported_in_pieces_and_a_short_reply_not_at_all(kit):
+    kit.start()
+    size = sizes.STREAM_CHARS
+    kit.begin("streamed", "a" * (size - 1))
+    kit.result()
+    kit.begin("turn")
+    kit.expect("turn")
+    if "id" in kit.last:
+        kit.write(id=kit.last["id"], result={})
+    kit.result()
+    kit.begin("streamed", "b" * (size - 1), "c", "d" * size * 3 + "e", "f")
+    assert [itemgetter("text", "chars")(kit.expect("output")) for _ in range(2)] == [
+        ("b" * (size - 1) + "c", size),
+        ("d" * (size - 1) + "e", size * 3 + 1),
+    ]
 
 
 def test_an_order_for_another_stop_is_stale_whoever_it_is_from(kit):

@@ -136,11 +136,11 @@ def test_a_silent_stream_is_aborted_and_continued_but_a_long_tool_is_only_report
 
 
 def test_a_loop_is_named_then_refused_then_stopped(pi, model, home):
-    model.script(call(plan()), *[call(bash("echo x >> count"))] * 12)
+    model.script(call(plan()), *[call(bash("echo x >> ../count"))] * 12)
     result = pi.print()
     named = ["[loop]" in request.texts[-1] for request in model.requests]
     assert named[:6] == [False] * 4 + [True] * 2
-    assert (home.project / "count").read_text() == "x\n" * 4
+    assert (home.path / "count").read_text() == "x\n" * 4
     assert len(model.requests) in (9, 10)  # the abort may cut into the next request
     assert (result.returncode, home.wait_for_session()["need"]) == (10, "loop")
 

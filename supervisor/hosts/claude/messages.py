@@ -77,7 +77,7 @@ class Answer(Struct, frozen=True):
 
 # A call is named after its class, in lower case. The events go to the daemon as they are.
 NAMED = (Open, Close, Prompt, Stop, Slash, Answer)
-EVENTS = (events.Input, events.Escape, events.Presence, events.Turn)
+EVENTS = (events.Input, events.Escape, events.Presence, events.Output, events.Turn)
 SHAPES: dict[str, type] = {shape.__name__.lower(): shape for shape in (*NAMED, *EVENTS)}
 SHAPES |= dict.fromkeys(("gate", "use", "ran"), Call)
 SHAPES |= dict.fromkeys(("tools", "poll", "relay", "compacted"), Empty)

@@ -26,7 +26,7 @@ export function watchTools(on) {
     const outcome = await running.finally(() => (unrun = settle(tool_use_id)));
     const ok = !outcome.isError && outcome.deny === undefined;
     if (ok && name === "StructuredOutput") run.output = JSON.stringify(input);
-    const result = String(outcome.text ?? outcome.deny ?? outcome.result).slice(-SIZES.TEXT_CHARS);
+    const result = String(outcome.text ?? outcome.deny ?? outcome.result).slice(-SIZES.RESULT_CHARS);
     const ran = { tool, input, result, ok, refused: unrun && !ok };
     const tell = async () => append($, await pipe.ask("ran", ran));
     if (run.early) run.early.push(tell);

@@ -1,5 +1,6 @@
 // The main conversation's turns, and the stops that they end in.
 import { SIZES } from "../kit/protocol.mjs";
+import { Stream } from "../kit/stream.mjs";
 import { heedCtrlC, hold, mod, tokens } from "./mod.mjs";
 import { prompted, submit } from "./prompts.mjs";
 import { Run } from "./run.mjs";
@@ -28,7 +29,7 @@ export function watchTurns(on) {
     // `turn` after a refusal means that the model has seen it.
     const early = (run.early = /** @type {(() => unknown)[]} */ ([]));
     try {
-      const result = yield* next(e);
+      const result = yield* reported(next(e));
       run.stopReason = result.stopReason;
       mod.pipe?.tell("turn", { ok: result.stopReason !== null, tokens: tokens(result.usage) });
       return result;
@@ -47,6 +48,22 @@ export function watchTurns(on) {
     if (nudge) await submit($, nudge);
     return next(e);
   });
+}
+
+/** The same response, with its chunks reported as they pass. It is an iterator written out, so that
+ * `yield*` hands on everything else as it would to the response itself.
+ * @param {AsyncGenerator<any, any>} response @returns {AsyncIterable<any, any>} */
+function reported(response) {
+  const [chunks, stream] = [response[Symbol.asyncIterator](), new Stream()];
+  /** @param {unknown} sent */
+  const next = async (sent) => {
+    const step = await chunks.next(sent);
+    const piece = !step.done && stream.add(step.value.text ?? step.value.json);
+    if (piece) mod.pipe?.tell("output", piece);
+    return step;
+  };
+  const iterator = { next, return: chunks.return?.bind(chunks), throw: chunks.throw?.bind(chunks) };
+  return { [Symbol.asyncIterator]: () => iterator };
 }
 
 /** The Stop hook. A print run is continued from here, so that it still prints one result.

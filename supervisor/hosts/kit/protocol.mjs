@@ -7,6 +7,8 @@ export const SIZES = {
   TAIL_CHARS: 6000,
   NAME_CHARS: 200,
   SUMMARY_CHARS: 500,
+  RESULT_CHARS: 64000,
+  STREAM_CHARS: 4000,
   ARGUMENT_CHARS: 500000,
   ARGUMENT_DEPTH: 12,
   SKILL_BYTES: 262144,
@@ -39,10 +41,10 @@ export const SIZES = {
 /** @typedef {{role: string, text: string}} Message */
 /** @typedef {{provider?: string, id?: string, endpoint?: string, account?: string}} Model */
 /** @typedef {{text: string, level?: "info" | "warning"}} Notice */
-/** @typedef {{hidden?: boolean}} Output */
+/** @typedef {{hidden?: boolean, text?: string, chars?: number}} Output */
 /** @typedef {{draft?: boolean, dialog?: boolean, text?: string, options?: Array<string>}} Presence */
 /** @typedef {{origin: "agent" | "heeler" | "human", text?: string, model?: Model, guided?: boolean, can_plan?: boolean, skills?: Array<string>, mode?: string}} Prompt */
-/** @typedef {{block?: string, await_result?: boolean, text?: string, refused?: boolean, checklist?: Checklist | null, skills?: Array<string>, read?: Array<string>, append?: string}} Reply */
+/** @typedef {{block?: string, await_result?: boolean, send_text?: boolean, watch_tree?: boolean, text?: string, refused?: boolean, checklist?: Checklist | null, skills?: Array<string>, read?: Array<string>, append?: string}} Reply */
 /** @typedef {{until: number, error?: string, resets_at?: number | null}} Retrying */
 /** @typedef {{stop: string, command: string, timeout_seconds: number, changed_since?: number}} RunCheck */
 /** @typedef {{stop: string, text: string, origin?: "heeler" | "human", id?: number}} Send */
@@ -54,7 +56,7 @@ export const SIZES = {
 /** @typedef {{checklist: Checklist, archived?: boolean}} Store */
 /** @typedef {{id: number, title: string, status: Status}} Todo */
 /** @typedef {{name: string, kind?: "lookup" | "other" | "plan" | "todo" | "write", digest?: string, summary?: string}} ToolCall */
-/** @typedef {{call: ToolCall, ok?: boolean, digest?: string, refused?: boolean, said?: string | null}} ToolResult */
+/** @typedef {{call: ToolCall, ok?: boolean, digest?: string, refused?: boolean, said?: string | null, text?: string | null, seconds?: number | null, tree_before?: string, tree?: string}} ToolResult */
 /** @typedef {{tool: "plan" | "task_todo", arguments?: unknown, skills?: Array<Skill>, room?: number}} ToolUse */
 /** @typedef {{ok?: boolean, tokens?: number}} Turn */
 /** @typedef {{passing?: string, stored?: boolean, footer?: string, todos?: Array<Todo>, braked?: boolean, approval?: "next" | "none" | "now", open_window?: number, patience?: number, steering?: boolean}} View */

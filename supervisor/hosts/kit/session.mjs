@@ -3,8 +3,10 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { Attachment } from "./attachment.mjs";
+import { treeDigest } from "./changes.mjs";
 import { runCheck } from "./check.mjs";
 import { SIZES } from "./protocol.mjs";
+import { Stream } from "./stream.mjs";
 import { bounded, describe } from "./text.mjs";
 import { readText, repository, zone } from "./workspace.mjs";
 
@@ -71,6 +73,13 @@ export class Session {
   #said;
   /** Digests, oldest first. @type {string[]} */
   #recent = [];
+  /** The calls that the daemon wants to know more about, by digest.
+   * @type {Map<string, {since: number, tree?: string}>} */
+  #watched = new Map();
+  /** A look at the tree that a result is waiting for. What follows must not overtake that result.
+   * @type {Promise<string> | undefined} */
+  #looking;
+  #stream = new Stream();
   /** The daemon has asked to see this turn's results before the next request. */
   #resultsMatter = false;
   /** `memory.missed` as the last snapshot had it. */
@@ -128,11 +137,20 @@ export class Session {
   /** @param {string} method @param {unknown} params */
   tell(method, params = {}) {
     if (method === "output" || method === "turn") this.#streaming = method === "output";
+    if (method === "turn") this.#stream = new Stream();
     this.#attachment.link?.notify(method, params);
+  }
+
+  /** More of the model's reply has come: prose, reasoning or a call's arguments.
+   * @param {unknown} delta */
+  streamed(delta) {
+    const piece = this.#stream.add(delta);
+    if (piece) this.#attachment.link?.notify("output", piece);
   }
 
   /** The passing message, once the daemon has seen everything so far. */
   async passing() {
+    if (this.#looking) await this.#looking;
     await this.#lastRequest;
     this.#resultsMatter = false;
     return this.view?.passing ?? "";
@@ -170,6 +188,7 @@ export class Session {
    * @param {wire.ToolCall & {digest: string}} call @param {AbortSignal} [signal]
    * @param {() => string} [said] The prose of the message that made the call, if the agent can steer. */
   async gate(call, signal, said) {
+    if (this.#looking) await this.#looking;
     const window = this.attached ? this.view?.open_window : 0;
     const free = window && !this.#recent.slice(-window).includes(call.digest);
     this.#recent = [...this.#recent, call.digest].slice(-RECENT_CALLS);
@@ -177,6 +196,10 @@ export class Session {
     if (free) return (this.tell("tool_call", call), "");
     const reply = await this.ask("tool_call", call, { signal });
     if (reply?.await_result) this.#resultsMatter = true;
+    if (reply?.send_text) {
+      const tree = reply.watch_tree ? await treeDigest(this.#agent.about.cwd) : undefined;
+      this.#watched.set(call.digest, { since: performance.now(), tree });
+    }
     if (reply) return reply.block ?? "";
     return this.memory.approval === "now" && call.kind !== "plan" && call.kind !== "lookup"
       ? DETACHED.locked
@@ -184,8 +207,19 @@ export class Session {
   }
 
   /** Resolves to the text to add to the tool's result.
-   * @param {wire.ToolResult} result */
-  async result(result) {
+   * @param {wire.ToolResult} result @param {string} [text] The result, if it is all text. */
+  async result(result, text) {
+    const watched = this.#watched.get(result.call.digest ?? "");
+    this.#watched.delete(result.call.digest ?? "");
+    if (watched && !result.refused) {
+      const seconds = (performance.now() - watched.since) / 1000;
+      result = { ...result, seconds, text: text && text.length > SIZES.RESULT_CHARS ? undefined : text };
+      if (watched.tree) {
+        const looking = (this.#looking = treeDigest(this.#agent.about.cwd));
+        Object.assign(result, { tree_before: watched.tree, tree: await looking });
+        if (this.#looking === looking) this.#looking = undefined;
+      }
+    }
     const said = this.view?.steering ? this.#said?.().slice(-SIZES.TAIL_CHARS) : undefined;
     if (this.view?.stored || result.refused || said !== undefined) {
       const before = this.memory.unheardRefusal;
@@ -227,6 +261,7 @@ export class Session {
    * @param {Ending & {open: boolean}} found */
   async stop(found) {
     const { memory } = this;
+    this.#watched.clear();
     // A daemon of the first release knows one way to be told that nothing may be sent.
     const unknown = (found.blind || found.question || found.planning) && !this.#daemonKnowsFacts;
     const stop = {

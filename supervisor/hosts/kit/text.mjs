@@ -67,3 +67,12 @@ export function limitHeaders(headers = {}) {
     Object.entries(headers).filter(([name]) => /retry|rate-?limit|reset/i.test(name)),
   );
 }
+
+/** A result's text, unless it holds more than text, such as an image.
+ * @param {string | {type: string, text?: string}[]} [content] */
+export function onlyText(content = "") {
+  if (typeof content === "string") return content;
+  return content.every(({ type }) => type === "text")
+    ? content.map(({ text }) => text).join("\n")
+    : undefined;
+}

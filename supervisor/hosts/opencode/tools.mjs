@@ -67,11 +67,11 @@ export class Tools {
   }
 
   /** Resolves to the result of one of heeler's own tools, and to the text to store after any result.
-   * @param {string} id @param {string} output */
-  async after(id, output, ok = true) {
+   * @param {string} id @param {string} output @param {string} [text] The output, if it is all text. */
+  async after(id, output, text, ok = true) {
     const { call, reply } = this.#take(id) ?? {};
     this.#held++;
-    if (call) await this.#report({ call, ok, digest: digest(reply?.text ?? output) });
+    if (call) await this.#report({ call, ok, digest: digest(reply?.text ?? output) }, reply?.text ?? text);
     this.#held--;
     return { reply, append: call && ok && this.#session.view?.stored ? this.takeUnsaid() : "" };
   }
@@ -79,7 +79,7 @@ export class Tools {
   /** For a failure that OpenCode does not wait for. @param {string} id @param {string} error */
   failed(id, error) {
     const running = this.#take(id);
-    if (running) void this.#report({ call: running.call, ok: false, digest: digest(error) });
+    if (running) void this.#report({ call: running.call, ok: false, digest: digest(error) }, error);
   }
 
   /** The human or a rule has said no, which counts as the call's result.
@@ -131,9 +131,9 @@ export class Tools {
     return "";
   }
 
-  /** @param {import("../kit/protocol.mjs").ToolResult} result */
-  async #report(result) {
-    this.say(await this.#session.result(result));
+  /** @param {import("../kit/protocol.mjs").ToolResult} result @param {string} [text] */
+  async #report(result, text) {
+    this.say(await this.#session.result(result, text));
   }
 
   /** Returns the call, unless its result has been reported. @param {string} id */

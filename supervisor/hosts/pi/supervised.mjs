@@ -185,7 +185,8 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     if (status >= 400) Object.assign(run, { status, headers: limitHeaders(headers) });
   });
 
-  pi.on("message_update", () => {
+  pi.on("message_update", ({ assistantMessageEvent: update }) => {
+    if ("delta" in update) session.streamed(update.delta);
     if (Date.now() - run.outputAt < OUTPUT_EVERY_MS) return;
     run.outputAt = Date.now();
     session.tell("output");

@@ -1,6 +1,6 @@
 // `plan` and `task_todo` as pi tools, and every other tool's way past the gate.
 import { TOOLS } from "../kit/session.mjs";
-import { digest, toolCall } from "../kit/text.mjs";
+import { digest, onlyText, toolCall } from "../kit/text.mjs";
 import { textOf } from "./branch.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
@@ -66,7 +66,7 @@ export function watchTools(pi, session, delivery) {
     const result = { call, ok: !event.isError, digest: digest(JSON.stringify(event.content)) };
     // What has waited since a compaction is about the old list, or the lack of one.
     if (call.kind === "plan" && !event.isError) delivery.dropStored();
-    delivery.store(await session().result(result));
+    delivery.store(await session().result(result, onlyText(event.content)));
     const content = delivery.storeIn(event.content);
     return content ? { content, structuredContent: event.structuredContent } : undefined;
   });

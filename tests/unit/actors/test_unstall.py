@@ -35,7 +35,7 @@ async def test_progress_resets_the_streak_but_only_the_human_resets_the_ceiling(
 async def test_a_repeated_call_or_reworded_text_is_no_progress(start):
     rig = await start(gate=NO_GATE)
     for n in range(4):
-        await rig.tool("ls", result=str(n))
+        await rig.tool("ls")
         await rig.stop(f"Attempt {n}", "length")
     assert (len(rig.nudges), rig.phase.need, rig.view.footer) == (3, Need.GAVE_UP, "♻ 3/3")
 

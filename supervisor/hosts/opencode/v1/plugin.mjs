@@ -3,6 +3,7 @@ import { checkIn } from "../../kit/attachment.mjs";
 import { TOOLS } from "../../kit/session.mjs";
 import { shared } from "../../kit/shared.mjs";
 import { endingSignal } from "../../kit/signals.mjs";
+import { onlyText } from "../../kit/text.mjs";
 import { harmless } from "../hooks.mjs";
 import { UNSUPERVISED } from "../tools.mjs";
 import { canPass } from "./delivery.mjs";
@@ -96,7 +97,8 @@ export async function server({ client, directory, worktree }) {
     // What is put in here is not cut at 50 KB. An MCP tool's result has `content` instead of `output`.
     async "tool.execute.after"({ sessionID, callID }, result) {
       const output = result.output ?? JSON.stringify(result.content ?? "");
-      const { reply, append } = (await sessions.get(sessionID)?.tools.after(callID, output)) ?? {};
+      const text = result.output ?? onlyText(result.content);
+      const { reply, append } = (await sessions.get(sessionID)?.tools.after(callID, output, text)) ?? {};
       if (reply)
         Object.assign(result, { output: reply.text, metadata: { loadedSkills: reply.skills ?? [] } });
       if (append && result.content) result.content.push({ type: "text", text: append });

@@ -115,7 +115,10 @@ export class SupervisedOne extends Supervised {
     if (type === "message.updated" && info.role === "assistant" && run.replied(info) && run.prompted) {
       this.session.tell("turn", { ok: Boolean(info.finish && !info.error), tokens: tokens(info.tokens) });
     }
-    if (type === "message.part.delta") run.streamed(event);
+    if (type === "message.part.delta") {
+      run.streamed(event);
+      if (run.prompted) this.session.streamed(event.delta);
+    }
     if (type !== "message.part.updated") return;
     run.wrote(part);
     const { state } = part;

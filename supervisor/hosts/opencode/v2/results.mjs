@@ -1,5 +1,6 @@
 // How OpenCode 2 declares heeler's tools, and how a result is put into its form.
 import { TOOLS } from "../../kit/session.mjs";
+import { onlyText } from "../../kit/text.mjs";
 import { UNSUPERVISED } from "../tools.mjs";
 import { withText } from "./delivery.mjs";
 
@@ -29,8 +30,12 @@ export function hide({ tools }) {
 
 /** @param {import("../tools.mjs").Tools} tools @param {any} call Edited in place. */
 export async function finish(tools, call) {
-  if (call.status === "error") return tools.after(call.id, String(call.error.message), false);
-  const { reply, append } = await tools.after(call.id, JSON.stringify(call.result.content ?? ""));
+  if (call.status === "error") {
+    const error = String(call.error.message);
+    return tools.after(call.id, error, error, false);
+  }
+  const output = call.result.content ?? "";
+  const { reply, append } = await tools.after(call.id, JSON.stringify(output), onlyText(output));
   if (reply) {
     // OpenCode cuts a long result, unless the tool says whether it has done so itself.
     const metadata = { loadedSkills: reply.skills ?? [], truncated: false };

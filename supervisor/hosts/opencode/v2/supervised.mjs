@@ -176,7 +176,11 @@ export class SupervisedTwo extends Supervised {
         return (this.#run = new Run());
       case "session.step.started":
         return this.#run && (this.#run.prose = "");
+      case "session.reasoning.delta":
+      case "session.tool.input.delta":
+        return this.session.streamed(data.delta);
       case "session.text.delta":
+        this.session.streamed(data.delta);
         return this.#run && (this.#run.prose += data.delta);
       case "session.text.ended":
         return this.#run && (this.#run.prose = data.text);
