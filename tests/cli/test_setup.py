@@ -56,6 +56,12 @@ def test_bad_values_and_unknown_keys_are_reported_and_the_rest_applies(home, enc
     assert "did you mean unstall.max_per_prompt?" in problems[1]
 
 
+def test_a_whole_number_in_json_may_have_a_point(home):
+    home.write(".pi/agent/pi-unstall.json", {"maxConsecutive": 5.0})
+    values, problems = settings(home)
+    assert (values["unstall.max_consecutive"][0], problems) == (5, [])
+
+
 def test_a_file_in_a_legacy_encoding_is_never_misread_in_silence(home):
     home.write(".pi/agent/pi-unstall.json", '{"continueText": "très bien"}'.encode("cp1252"))
     home.configure('[unstall]\ncontinue_text = "très bien"'.encode("cp1252"))

@@ -37,6 +37,8 @@ def read_settings(file: AgentFile) -> Layer:
         raise ValueError("it is not a JSON object")
     given, problems = [], []
     for name, value in _leaves(document):
+        if type(value) is float and value.is_integer():  # JSON has one kind of number
+            value = int(value)
         if name == "judge.timeoutMs" and type(value) in (int, float):
             value = min(value, 1e15) / 1000
         if "\N{REPLACEMENT CHARACTER}" in str(value):
