@@ -78,6 +78,7 @@ def test_codex_offers_what_it_would_show_the_model(codex, model, home, words):
     policy = "policy: {allow_implicit_invocation: false}"
     home.write(".agents/skills/explicit/agents/openai.yaml", policy)
     write(home, ".agents/skills/group/deep (2)", "nested")
+    home.write(".agents/skills/group/deep (2)/agents/openai.yaml", policy.replace("false", "no"))
     write(home, "my project/.agents/skills/both", "both", text=body("project"))
     home.write(".agents/skills/kit/.codex-plugin/plugin.json", {"name": "kit"})
     write(home, ".agents/skills/kit/skills/part", "part")

@@ -55,7 +55,8 @@ def _first_of_each(skills: list[Skill]) -> tuple[Skill, ...]:
 def _is_explicit_only(skill: Path) -> bool:
     """`skills/list` leaves this out."""
     with contextlib.suppress(OSError, ValueError, RecursionError, yaml.YAMLError):
-        match yaml.safe_load(read_text(skill.parent / "agents/openai.yaml")):
-            case {"policy": {"allow_implicit_invocation": False}}:
+        # Values stay text, since PyYAML would take `no` for false, and Codex doesn't.
+        match yaml.load(read_text(skill.parent / "agents/openai.yaml"), yaml.BaseLoader):
+            case {"policy": {"allow_implicit_invocation": "false" | "False" | "FALSE"}}:
                 return True
     return False
