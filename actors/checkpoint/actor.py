@@ -106,6 +106,7 @@ def _view(state: CheckpointState, told: FromUnstall, stored: bool) -> View:
         open_window=0 if must_see_calls else told.gate.open_window,
         patience=told.unstall.patience,
         steering=told.unstall.steering,
+        capped=told.gate.capped,
     )
 
 

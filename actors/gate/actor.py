@@ -1,10 +1,11 @@
-"""The gate: it alone answers "may this tool run?". It says no without a plan, and in a loop."""
+"""The gate: it alone answers "may this tool run?". Not without a plan, in a loop or at a cap."""
 
 from msgspec.structs import replace
 
-from actors.gate import loops, streams, texts
+from actors.gate import caps, loops, streams, texts
 from actors.gate.state import Armed, GateState, Grace, Loop, Open, Position
 from actors.messages import events as ev
+from actors.messages.agent import Can
 from actors.messages.effects import Notice, Reply
 from actors.messages.facts import Fact, FromGate, FromTodo, GateView
 from actors.messages.output import Output
@@ -33,7 +34,15 @@ class _Step:
 
     def react(self) -> None:
         state, event = self.state, self.moment.event
+        before, state.spent = state.spent, caps.after(state.spent, event)
         match event:
+            case ev.ToolCall() | ev.Request() if self._cap_reached():
+                self._halt(event)
+            case ev.Used() if state.spent.usage != before.usage and self._cap_reached():
+                self._halt(event)
+            case ev.Command(name="max-cost" | "max-tokens"):
+                budget = self.moment.context.settings.budget
+                state.spent = caps.change(state.spent, event, budget, self.out)
             case ev.ToolCall():
                 self._verdict(event)
             case ev.ToolResult():
@@ -81,14 +90,34 @@ class _Step:
         # A setting can arm the gate at any moment, but only for a plan that needs approval.
         watchful = loop or polling or self.settings.needs_approval
         lets_all_through = isinstance(position, Open) and not watchful
+        budget = caps.in_force(self.state.spent, self.moment.context.settings.budget)
+        capped = bool(budget.max_tokens or budget.max_cost)
+        reached = caps.reached(self.state.spent, budget) if capped else ""
         return GateView(
             shut=self.active and isinstance(position, Armed),
             hit=isinstance(position, Armed) and position.hits > 0,
             warning=self._warning(),
             repeats=loop.repeats if loop else 0,
             runaway=self._runaway(),
-            open_window=loops.LONGEST_CYCLE if lets_all_through else 0,
+            open_window=loops.LONGEST_CYCLE if lets_all_through and not capped else 0,
+            capped=capped,
+            cap_reached=reached,
+            halted=self.state.spent.halted,
         )
+
+    # Whether it may use more.
+
+    def _cap_reached(self) -> str:
+        spent = self.state.spent
+        return caps.reached(spent, caps.in_force(spent, self.moment.context.settings.budget))
+
+    def _halt(self, step: ev.ToolCall | ev.Request | ev.Used) -> None:
+        self.state.spent = replace(self.state.spent, halted=True)
+        # A subagent's requests don't come to the gate.
+        if isinstance(step, ev.Used) or Can.HOLD_REQUEST not in self.moment.context.agent.can:
+            self.facts += (Fact.OVERSPENDING,)
+        if not isinstance(step, ev.Used):
+            self._block(texts.AT_THE_CAP, self._cap_reached())
 
     # Whether there has to be a plan.
 

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from actors.gate.caps import Spent
+
 
 class Open(Struct, frozen=True, tag="Open"):
     pass
@@ -84,3 +86,4 @@ class GateState(Struct):
     asked: bool = False
     # The session's own switch for unstall, which covers loops too. None leaves it to the settings.
     unstall_switch: bool | None = None
+    spent: Spent = Spent()

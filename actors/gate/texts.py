@@ -25,6 +25,10 @@ POLLING = """\
 it is, wait much longer in each call. If it is not, or you can't tell, mark the item blocked and \
 say why."""
 
+AT_THE_CAP = f"""\
+{DID_NOT_RUN} The session has used all that the user allows it. Make no more calls, and say in one \
+sentence what is left to do."""
+
 # Why a run was stopped.
 REPEATED = "the model repeated itself {repeats} times"
 POLLED = "the model polled {repeats} times, and nothing changed"

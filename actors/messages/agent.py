@@ -14,6 +14,7 @@ class Can(StrEnum):
     SEE_OUTPUT = "see_output"  # report model output as it streams
     CALL_MODEL = "call_model"
     ABORT = "abort"
+    HOLD_REQUEST = "hold_request"  # ask before a request, and end the run if it is blocked
     COMPACT = "compact"
     SWITCH_MODEL = "switch_model"
     RUN_CHECK = "run_check"

@@ -10,7 +10,7 @@ from actors.messages.checklist import Checklist, Todo
 class Reply(Struct, frozen=True, omit_defaults=True):
     """The answer to any event. The empty reply means "do nothing"."""
 
-    # Don't run the tool, and give the model this instead.
+    # Don't run the tool, and give the model this instead. For a `request`: end the run.
     block: str = ""
     # This call's result may change the passing message, so wait for the reply to it.
     await_result: bool = False
@@ -46,6 +46,8 @@ class View(Struct, frozen=True):
     patience: float = 0
     # The human's words wait for a tool's result, at which they can join the run.
     steering: bool = False
+    # The session has a cap on tokens or cost, so each request to the model needs a yes.
+    capped: bool = False
 
 
 class Note(Struct, frozen=True):

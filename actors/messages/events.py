@@ -7,6 +7,7 @@ from msgspec import Struct
 from actors.messages.agent import Model
 from actors.messages.checklist import Checklist
 from actors.messages.finding import Finding
+from actors.messages.usage import Meter, Quota
 
 Origin = Literal["human", "heeler", "agent"]
 # "plan" and "todo" are heeler's own tools. "lookup" only finds other tools, so it is never gated.
@@ -50,6 +51,22 @@ class Turn(Struct, frozen=True):
 
     ok: bool = True
     tokens: int = 0
+    meter: Meter | None = None
+    quota: Quota | None = None
+
+
+class Used(Struct, frozen=True):
+    """Figures that no `Turn` carries, such as a subagent's or a compaction's."""
+
+    meter: Meter | None = None
+    quota: Quota | None = None
+
+
+class Request(Struct, frozen=True):
+    """May a request go to the model? It is asked only while the view says `capped`."""
+
+    # The agent will report what it costs.
+    priced: bool = False
 
 
 class Retrying(Struct, frozen=True):
@@ -207,6 +224,8 @@ class Command(Struct, frozen=True):
         "approve",
         "reject",
         "dismiss",
+        "max-cost",
+        "max-tokens",
     ]
     text: str = ""
     # The id of the question or plan that this answers. Empty means that none was open, and None
@@ -250,6 +269,7 @@ class Snapshot(Struct, frozen=True):
     # The human's last prompt, and the nudges delivered since.
     request: str = ""
     nudges: int = 0
+    meter: Meter | None = None
 
     def switch(self, saved: bool | None) -> bool | None:
         """The session's switch for unstall. It lasts as long as the agent's process."""
@@ -337,6 +357,8 @@ Event = (
     | Prompt
     | Output
     | Turn
+    | Used
+    | Request
     | Retrying
     | ToolCall
     | ToolResult
@@ -359,4 +381,4 @@ Event = (
     | Checked
 )
 # These come with every tool call, so their way through the line is kept short.
-FREQUENT = (ToolCall, ToolResult, Output, Turn, Presence)
+FREQUENT = (ToolCall, ToolResult, Output, Turn, Used, Request, Presence)

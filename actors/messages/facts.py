@@ -13,6 +13,7 @@ from actors.messages.chain import Chain
 from actors.messages.checklist import Checklist
 from actors.messages.events import Event
 from actors.messages.settings import Settings
+from actors.messages.usage import Reading
 
 
 class Context(Struct, frozen=True):
@@ -31,6 +32,8 @@ class Moment(Struct, frozen=True):
     now: float
     # Tokens spent on judging and on nudged runs today, across sessions.
     spent: int = 0
+    # The quota windows of every account.
+    readings: tuple[Reading, ...] = ()
 
 
 class Fact(Enum):
@@ -43,6 +46,7 @@ class Fact(Enum):
     PROGRESS = auto()
     # From the gate.
     BLOCKED = auto()
+    OVERSPENDING = auto()  # the run goes on past its cap, and only an abort will end it
     REPEATED = auto()  # the call is one of the last few, so its result may show a loop
     LOOP_BUILDING = auto()  # and so may the working tree, since the results have repeated too
 
@@ -70,6 +74,10 @@ class GateView(Struct, frozen=True):
     runaway: str
     # Any call would be allowed, unless it repeats one of this many before it. 0 if not.
     open_window: int
+    # There is a cap; why the session may use no more, if so; and whether that has stopped this run.
+    capped: bool
+    cap_reached: str
+    halted: bool
 
 
 class UnstallView(Struct, frozen=True):

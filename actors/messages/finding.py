@@ -43,6 +43,7 @@ class Cause(StrEnum):
     OPEN_TODOS = "open_todos"
     HANG = "hang"
     LOOP = "loop"
+    CAP = "cap"
     FAILED_CHECK = "failed_check"
 
 

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from actors.messages.usage import Dollars, Tokens
+
 TEN_YEARS = 10 * 365 * 86400  # keeps infinity and absurd values out of date arithmetic
 
 Count = Annotated[int, Meta(ge=0)]
@@ -85,6 +87,16 @@ class CheckSettings(Struct, frozen=True):
     timeout_seconds: Timeout = 600
 
 
+class BudgetSettings(Struct, frozen=True):
+    # 0 is no cap.
+    max_tokens: Tokens = 0
+    max_cost: Dollars = 0
+
+
+class QuotaSettings(Struct, frozen=True):
+    reserve_percent: Annotated[float, Meta(ge=0, lt=100)] = 0
+
+
 class Settings(Struct, frozen=True):
     gate: GateSettings = GateSettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
@@ -98,3 +110,5 @@ class Settings(Struct, frozen=True):
     until: float | None = None
     # The check was given for this run, so it runs even if nothing has changed.
     check_always: bool = False
+    budget: BudgetSettings = BudgetSettings()
+    quota: QuotaSettings = QuotaSettings()

@@ -12,6 +12,7 @@ NEEDS = {
     "gave_up": "gave up",
     "stuck": "is stuck",
     "quota": "is at a limit",
+    "budget": "has spent its budget",
     "undelivered": "did not get your message",
     "check": "has a check that can't start",
 }

@@ -5,11 +5,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from actors import line
+from actors.gate import caps
 from actors.messages.clock import clock_time
 from actors.messages.events import Command, Stop
 from actors.messages.facts import Moment
 from actors.reading.secrets import end_of, mask, start_of
-from actors.standing.summary import Standing, State
+from actors.standing.summary import Spending, Standing, State
 from actors.todo import render
 from actors.unstall import state as phases
 from actors.unstall.situation import judge_route
@@ -85,6 +86,23 @@ def standing(state: line.SessionState, moment: Moment) -> Standing:
         reason=mask(unstall.finding.reason),
         last_words=end_of(stop.error or stop.text, LAST_WORDS_CHARS) if stop else "",
         next=_next(state, moment, accepts),
+        usage=_spending(state.gate.spent, moment),
+    )
+
+
+def _spending(spent: caps.Spent, moment: Moment) -> Spending | None:
+    usage, budget = spent.usage, caps.in_force(spent, moment.context.settings.budget)
+    if not (usage.tokens or usage.cost or budget.max_tokens or budget.max_cost):
+        return None
+    return Spending(
+        input=usage.input,
+        cache_read=usage.cache_read,
+        cache_write=usage.cache_write,
+        output=usage.output,
+        cost=usage.cost,
+        estimate=usage.estimate,
+        max_tokens=budget.max_tokens,
+        max_cost=budget.max_cost,
     )
 
 
@@ -111,6 +129,8 @@ def _by_phase(state: UnstallState) -> Position:
             return Position("needs_you", "stuck", reason)
         case phases.Standby(reason=reason):
             return Position("waiting", _need_of_wait(state, phase.until), reason)
+        case phases.Waiting(until=until, reserve=reserve) if reserve:
+            return Position("waiting", _need_of_wait(state, until), reserve)
         case phases.Retrying(until, error) | phases.Waiting(until=until, stop=Stop(error=error)):
             concern = _need_of_wait(state, until)
             quoted = f": {start_of(error, 300)}" if concern else ""
@@ -159,6 +179,10 @@ def _next(state: line.SessionState, moment: Moment, accepts: list[str]) -> str:
             return "Nothing, until the next prompt."
         case phases.Holding(need=need) if need in NEXT and accepts:
             return NEXT[need]
+        case phases.Holding(need=Need.BUDGET) if (
+            state.gate.spent.halted and "resume" not in accepts
+        ):
+            return "Nothing more is sent until you raise the cap with `heeler resume`."
         case phases.Holding():
             retry = " or run `heeler resume`" if "resume" in accepts else ""
             return f"Nothing more is sent until you submit a prompt{retry}."

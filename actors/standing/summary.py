@@ -23,6 +23,21 @@ class Item(TypedDict):
     status: str
 
 
+class Spending(TypedDict):
+    """All that heeler has seen the session use. No token is in two of the four kinds."""
+
+    input: int
+    cache_read: int
+    cache_write: int
+    output: int
+    # In US dollars, or None if the agent names no price; and whether it is from a price list.
+    cost: float | None
+    estimate: bool
+    # The caps in force. 0 is none.
+    max_tokens: int
+    max_cost: float
+
+
 class Standing(TypedDict):
     """The part that the actors' state decides."""
 
@@ -64,6 +79,8 @@ class Standing(TypedDict):
     reason: str
     last_words: str
     next: str
+    # None if there are no figures and no cap.
+    usage: Spending | None
 
 
 class Summary(Standing):
@@ -92,6 +109,7 @@ def completed(fields: dict[str, Any]) -> Summary:
         fields["dismissed"] = fields["exited"] and not fields["headless"]
         fields.setdefault("dropped", [])
     fields.setdefault("mode", "")
+    fields.setdefault("usage", None)
     summary: Summary = fields  # type: ignore[assignment]
     return summary
 

@@ -66,6 +66,8 @@ def _resume(here: Situation, out: Output) -> Decision | None:
     barrier = guards.barrier(here, stop, later=True)
     if need in (Need.QUESTION, Need.PERMISSION):
         out.say("It is waiting for an answer, so nothing was sent. Use `heeler reply`.")
+    elif need is Need.BUDGET and here.gate.cap_reached:
+        out.refuse(f"Nothing was sent: {here.gate.cap_reached}.")
     elif not retry or (was_paused and not state.attached):
         out.say("Resumed." if was_paused else "There is nothing to retry.")
     elif not state.attached:

@@ -54,6 +54,11 @@ class Decider:
         if ask and not (ask.courtesy and stop.reason == "stop" and not here.todo.checklist.open):
             self._found(Finding(Verdict.WAITING, Cause.QUESTION, "it ends with a question"))
             return Escalate(Need.QUESTION, ask.text, ask.options, notice=None)
+        if here.gate.halted:
+            self._found(Finding(Verdict.STALLED, Cause.CAP, "a cap stopped the run"))
+            if here.gate.cap_reached:
+                return Escalate(Need.BUDGET, here.gate.cap_reached)
+            return self.recover()  # the cap was raised as the run ended
         if isinstance(phase, Aborting) and phase.need and stop.reason == "interrupted":
             return Escalate(phase.need, phase.reason)
         self.state.finding = Finding(Verdict.UNKNOWN)

@@ -131,6 +131,8 @@ def out_of_patience(here: Situation, until: float) -> Escalate | None:
 
 
 def _out_of_budget(here: Situation, at: float) -> str:
+    if here.gate.cap_reached:
+        return here.gate.cap_reached
     until, tokens = here.settings.until, here.settings.unstall.max_tokens_per_day
     if until is not None and at > until:
         return f"heeler starts nothing after {here.clock(until)}"

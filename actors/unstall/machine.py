@@ -31,11 +31,13 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from actors.fleet import quotas
 from actors.messages import events as ev
 from actors.messages import sizes
 from actors.messages.actions import Action, Compact, Nudge, SwitchModel, Wait
 from actors.messages.agent import Can
 from actors.messages.effects import Abort, CompactHistory, Notice, Send, SetModel
+from actors.messages.facts import Fact
 from actors.messages.finding import Cause, Finding, Verdict
 from actors.messages.output import Output, short_id
 from actors.unstall import choice, commands, guards, tracking, watchdog
@@ -78,6 +80,8 @@ class Machine:
         here, state, out = self.here, self.state, self.out
         match here.event, state.phase:
             # The run.
+            case _, Working() if Fact.OVERSPENDING in here.facts:
+                self._abort(here.gate.cap_reached, Need.BUDGET)
             case ev.ToolCall() | ev.Output(), _:
                 self._sign_of_life()
             case ev.ToolResult() | ev.Turn() | ev.Presence(), Working() | Stuck():
@@ -130,8 +134,8 @@ class Machine:
                 out.note("order", f"an order failed: {problem}")
             case ev.Alarm(at), _:
                 self._alarm(at)
-            case ev.Released(), Waiting(stop):
-                self._act(stop, Nudge())
+            case ev.Released(), Waiting(stop, then=action):
+                self._act(stop, action)
             case ev.Postponed(later), Waiting(stop, until) if later > until:
                 if not guards.out_of_patience(here, later):
                     self._act(stop, Wait(later))
@@ -171,14 +175,18 @@ class Machine:
             case Judging(stop):
                 self._enter(Judging(stop))
             # The accounts actor ends a wait for a shared limit, unless the agent has gone.
-            case Waiting(stop) if not (state.attached and state.errors and state.errors.limit):
-                self._act(stop, Nudge())
+            case Waiting(stop, then=action) if not (
+                state.attached and state.errors and state.errors.limit
+            ):
+                self._act(stop, action)
 
     # While the agent runs.
 
     def _sign_of_life(self) -> None:
         here, phase = self.here, self.state.phase
         if isinstance(phase, Aborting) or (isinstance(phase, Stuck) and here.gate.runaway):
+            return
+        if isinstance(phase, Stuck) and here.gate.halted and here.gate.cap_reached:
             return
         if isinstance(here.event, ev.Presence) and not here.dialog_changed:
             return  # the human's keys say nothing about the run
@@ -304,6 +312,8 @@ class Machine:
         match action:
             case _ if barrier and barrier.kind is not Kind.PASSING:
                 return self._hold(stop, guards.escalation(here, barrier))
+            case Nudge() | Compact() if reserved := quotas.held_back(here.moment, state.model):
+                return self._keep_reserve(stop, action, reserved)
             case Wait(until) if too_long := guards.out_of_patience(here, until):
                 return self._hold(stop, too_long)
             case Wait(until):
@@ -326,6 +336,21 @@ class Machine:
                 self._enter(acting, "nudge", decision, cause=state.finding.cause)
                 self.out.do(Send(stop.id, choice.nudge_text(here, hint), id=state.orders))
         return self._tell(action.notice or decision)
+
+    def _keep_reserve(self, stop: ev.Stop, action: Action, reserved: quotas.Reserved) -> None:
+        here, until = self.here, reserved.until
+        reason, barrier = (
+            f"{here.why}, but {reserved.reason}",
+            guards.barrier(here, stop, later=True),
+        )
+        if (barrier and barrier.kind is not Kind.PASSING) or guards.out_of_patience(here, until):
+            return self._hold(
+                stop, to.Escalate(Need.QUOTA, f"{reason}; this run can't wait for that")
+            )
+        self.state.counts.waited = guards.waited_by(here, until)
+        decision = f"{reason}; heeler will go on at {here.clock(until)}"
+        self._enter(Waiting(stop, until, action, reason), "wait", decision, until=until)
+        return self._tell(decision)
 
     def _performed(self, acting: Acting, result: ev.OrderResult) -> None:
         here, state, stop = self.here, self.state, acting.stop

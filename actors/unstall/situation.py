@@ -13,6 +13,7 @@ class Situation:
         moment = told.moment
         self.state, self.facts, self.todo, self.gate = state, told.facts, told.todo, told.gate
         self.event, self.now, self.spent = moment.event, moment.now, moment.spent
+        self.moment = moment
         self.context = context = moment.context
         self.agent, self.settings = context.agent, context.settings
         self.was_attached = state.attached

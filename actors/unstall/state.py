@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from actors.messages.actions import Action
+from actors.messages.actions import Action, Nudge
 from actors.messages.agent import Model
 from actors.messages.chain import Errors, Fallback
 from actors.messages.events import Presence, Stop
@@ -124,6 +124,9 @@ class Checking(Struct, frozen=True, tag="Checking"):
 class Waiting(Struct, frozen=True, tag="Waiting"):
     stop: Stop
     until: float
+    then: Action = Nudge()
+    # Why, if the wait is for the human's share of a quota.
+    reserve: str = ""
 
 
 class Deferred(Struct, frozen=True, tag="Deferred"):

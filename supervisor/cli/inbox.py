@@ -8,7 +8,7 @@ from rich.text import Text
 from actors.fleet import attention
 from actors.standing.labels import headline, label, particulars
 from actors.standing.summary import Summary
-from supervisor.cli import sessions, show
+from supervisor.cli import costs, sessions, show
 from supervisor.durations import show_duration
 from supervisor.plain import one_line, plain
 
@@ -88,6 +88,8 @@ def _remedy(entry: list[Summary], ids: dict[str, str]) -> str:
         if any("resume" in summary["accepts"] for summary in entry):
             return "Once it is fixed: heeler resume --all"
         return "`heeler why` shows how to go on with each."
+    if first["need"] == "budget" and (options := costs.reached(first["usage"])):
+        return f"heeler resume {id} {options}"
     if not first["attached"]:
         return first["resume"] or f"heeler dismiss {id}"
     pane = f" (tmux pane {first['pane']})" if first["pane"] else ""

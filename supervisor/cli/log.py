@@ -15,7 +15,7 @@ from supervisor.plain import plain
 FOLLOW_SECONDS = 0.25
 STYLES = {"nudge": "cyan", "block": "yellow", "refused": "yellow", "hold": "bold yellow"}
 # Bookkeeping for `report`, which would drown the decisions.
-UNLISTED = ("state", "tokens")
+UNLISTED = ("state", "tokens", "quota")
 
 
 @click.command()

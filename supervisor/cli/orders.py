@@ -60,8 +60,15 @@ def pause(session: str | None, everyone: bool) -> None:
 @click.command()
 @optional_session
 @all_option
-def resume(session: str | None, everyone: bool) -> None:
-    """End a pause, or retry after a fix such as a new key."""
+@click.option("--max-tokens", metavar="N", help="First set the cap on tokens. 0 lifts it.")
+@click.option("--max-cost", metavar="USD", help="First set the cap on cost. 0 lifts it.")
+def resume(session: str | None, everyone: bool, **caps: str | None) -> None:
+    """End a pause, raise a cap, or retry after a fix such as a new key."""
+    for name, cap in caps.items():
+        if cap is not None and everyone:
+            raise click.UsageError("A cap is set for one SESSION at a time.")
+        if cap is not None:
+            _give(_chosen(session, everyone), name.replace("_", "-"), cap)
 
     def stuck(summary: Summary) -> bool:
         waiting = summary["attached"] and (summary["paused"] or summary["state"] == "waiting")

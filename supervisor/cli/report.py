@@ -7,7 +7,7 @@ import click
 from rich.text import Text
 
 from actors.messages.clock import clock_time
-from supervisor.cli import sessions, show
+from supervisor.cli import costs, sessions, show
 from supervisor.durations import parse_duration, show_duration
 from supervisor.journal import totals
 from supervisor.plain import one_line
@@ -58,6 +58,7 @@ def _print(found: totals.Report) -> None:
         f"{show_duration(found['seconds_needing_you'])} for you",
         "Tokens": f"{found['tokens_judging']:,} on judging, "
         f"{found['tokens_nudged']:,} on nudged runs",
+        "Used": "\n".join(costs.by_session((t["label"], t["usage"]) for t in found["sessions"])),
         "Dropped": "\n".join(
             one_line(f"{timeline['label']}: {title}")
             for timeline in found["sessions"]

@@ -44,6 +44,8 @@ Examples:
 @click.option("--approval", type=click.Choice(["ask", "none"]), help="Whether plans need your yes.")
 @click.option("--wait", metavar="DURATION", help="The longest a headless run waits, such as 8h.")
 @click.option("--until", metavar="TIME", help="Start nothing after this time, such as 07:00.")
+@click.option("--max-tokens", metavar="N", help="Stop once the session has used this many tokens.")
+@click.option("--max-cost", metavar="USD", help="Stop once the session has cost this much.")
 @click.option("--gate/--no-gate", default=None, help="Block tools until there is a plan.")
 @click.option("--unstall/--no-unstall", default=None, help="Recover from stalls.")
 @click.option("--shadow/--no-shadow", default=None, help="Decide and record, but send nothing.")
@@ -91,6 +93,8 @@ def _read_configuration(agent: str) -> bool:
         raise Problem(f"{config.file.faults[0]}; nothing was started")
     if os.environ.get("HEELER_APPROVAL") == "ask" and not config.settings.gate.enabled:
         raise Problem("--approval ask needs the gate, so it can't go with --no-gate")
+    if config.settings.budget.max_cost and not hosts.load(agent).reports_cost:
+        raise Problem(f"{agent} reports no cost, so a cap on cost can't be kept; use --max-tokens")
     if needs_approval := config.settings.gate.needs_approval:
         # The adapter then keeps tools blocked even if it never reaches a daemon.
         os.environ["HEELER_APPROVAL"] = "ask"

@@ -83,6 +83,14 @@ def recent() -> Overview:
     return gather(since=time.time() - RECENT_SECONDS)
 
 
+def windows(overview: Overview) -> list[reader.QuotaWindow]:
+    """A journal that can't be read is already among the overview's problems."""
+    try:
+        return reader.windows(overview.journal, time.time())
+    except Problem:
+        return []
+
+
 def find(overview: Overview, name: str) -> Summary:
     """By id, id prefix, `--name` or folder. Of those, the attached ones are meant, if any."""
     exact = [s for s in overview.sessions if s["id"] == name]

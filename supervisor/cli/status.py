@@ -10,6 +10,7 @@ from supervisor.cli import sessions
 def status(as_json: bool) -> None:
     """List the sessions, those that need you first."""
     overview = sessions.recent()
+    windows = sessions.windows(overview)
     if as_json:
         overview.sessions.sort(key=sessions.urgency)
         sessions.print_json(
@@ -17,9 +18,10 @@ def status(as_json: bool) -> None:
                 "daemon": overview.daemon,
                 "problems": overview.problems,
                 "sessions": overview.sessions,
+                "windows": windows,
             }
         )
         return
     from supervisor.cli import status_table  # rich would double the time that --json takes
 
-    status_table.show_overview(overview)
+    status_table.show_overview(overview, windows)

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from actors.standing.labels import label
 from actors.standing.summary import Summary
-from supervisor.cli import sessions, show
+from supervisor.cli import costs, sessions, show
 from supervisor.durations import show_duration
+from supervisor.journal.reader import QuotaWindow
 from supervisor.plain import one_line
 
 WIDEST = 100
 ID_CELLS, STATE_CELLS = 14, 28
 
 
-def show_overview(overview: sessions.Overview) -> None:
+def show_overview(overview: sessions.Overview, windows: list[QuotaWindow]) -> None:
     console = show.console()
     show.warnings(console, overview)
     if not overview.sessions:
@@ -21,6 +22,8 @@ def show_overview(overview: sessions.Overview) -> None:
     ids, width = sessions.short_ids(overview.sessions), min(console.width, WIDEST)
     for summary in sorted(overview.sessions, key=sessions.urgency):
         show.print_lines(console, _rows(summary, ids[summary["id"]], width))
+    for line in costs.accounts(windows, time.time()):
+        console.print(one_line(line))
 
 
 def _rows(summary: Summary, id: str, width: int) -> Iterator[list[tuple[str, str]]]:
@@ -35,6 +38,7 @@ def _rows(summary: Summary, id: str, width: int) -> Iterator[list[tuple[str, str
         "" if current else count,
         f"{summary['agent']} {show.fit(summary['model'], width // 3, pad=False)}".strip(),
         f"{nudges} nudge{'s' * (nudges != 1)}" if nudges else "",
+        costs.brief(summary["usage"]),
         "paused" if summary["paused"] else "",
         f"judge: {summary['judge']}",
     ]

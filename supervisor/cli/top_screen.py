@@ -18,7 +18,7 @@ from actors.fleet.attention import needs_human
 from actors.standing.labels import label, particulars
 from actors.standing.summary import Summary, completed
 from supervisor import paths
-from supervisor.cli import sessions, show
+from supervisor.cli import costs, sessions, show
 from supervisor.cli.log import UNLISTED
 from supervisor.durations import show_duration
 from supervisor.journal import reader
@@ -30,7 +30,7 @@ DRAW_SECONDS = 0.2
 RECONNECT_SECONDS = 1
 DECISIONS = 8
 # Heading and width. The item takes what is left.
-COLUMNS = {"Session": 16, "Agent": 8, "State": 19, "For": 6, "Nudges": 6}
+COLUMNS = {"Session": 16, "Agent": 8, "State": 19, "For": 6, "Nudges": 6, "Used": 7}
 
 
 class Changed(Message):
@@ -139,7 +139,8 @@ class Top(App[None]):
         if not (summary := self._selected):
             return
         room = max(self.size.width // 2 - 4, 10)
-        about = show.fit(f"{summary['agent']} {summary['model']}", room, pad=False)
+        facts = f"{summary['agent']} {summary['model']}", costs.brief(summary["usage"])
+        about = "\n".join(show.fit(fact, room, pad=False) for fact in facts if fact)
         text = Text.assemble((about + "\n", "dim"))
         for line in particulars(summary):
             text.append(plain(line) + "\n", show.STYLES.get(summary["state"], ""))
@@ -190,6 +191,7 @@ def _cells(summary: Summary, room: int) -> list[Text]:
         Text(show.fit(f"{state}{' ⏸' * summary['paused']}", COLUMNS["State"]), state.style),
         Text(show_duration(time.time() - summary["since"])),
         Text(str(summary["nudges"] or "")),
+        Text(costs.figure(summary["usage"])),
         Text(show.fit(reason or " ".join(show.progress(summary)), room)),
     ]
 

@@ -5,7 +5,7 @@ import time
 import click
 
 from actors.standing.labels import label, particulars
-from supervisor.cli import sessions, show
+from supervisor.cli import costs, sessions, show
 from supervisor.durations import show_duration
 from supervisor.plain import one_line
 
@@ -41,6 +41,7 @@ def why(session: str, as_json: bool) -> None:
         "List": "\n".join(show.todo_lines(summary)),
         "Dropped": "\n".join(map(one_line, summary["dropped"])),
         "Nudges": f"{summary['nudges']} since the last prompt",
+        "Used": costs.whole(summary["usage"]),
         "Judge": summary["judge"],
         "Next": following,
     }

@@ -18,6 +18,7 @@ from actors.messages.agent import Agent, Can, Model
 from actors.messages.effects import Notice, Reply, Send, View
 from actors.messages.events import Message, Origin, Skill, Snapshot, ToolKind
 from actors.messages.jobs import RunCheck
+from actors.messages.usage import Meter, Quota, Usage, Window
 from supervisor.client import text as texts
 from supervisor.client import workspace
 from supervisor.client.attachment import Attachment
@@ -148,10 +149,29 @@ class Session:
             if link := self._attachment.link:
                 link.notify("output", texts.repaired(piece))
 
-    def turn(self, *, ok: bool = True, tokens: int = 0) -> None:
-        """A request to the model has ended."""
+    def turn(
+        self,
+        *,
+        ok: bool = True,
+        tokens: int = 0,
+        usage: Usage | None = None,
+        windows: Sequence[Window] = (),
+    ) -> None:
+        """A request to the model has ended. `usage` is that request's alone."""
         self._unsent = ""
-        self.report(events.Turn(ok, tokens))
+        self.report(events.Turn(ok, tokens, *self._figures(usage, windows)))
+
+    def used(self, usage: Usage | None = None, windows: Sequence[Window] = ()) -> None:
+        """Figures that belong to no turn, such as a subagent's."""
+        used = events.Used(*self._figures(usage, windows))
+        if link := self._attachment.link:
+            link.notify("used", texts.repaired(used))
+
+    def blocks_request(self, *, priced: bool = False) -> bool:
+        """With `Can.HOLD_REQUEST`: whether the run must end as "interrupted" instead of asking the
+        model. `priced` says that `usage` will have a cost."""
+        reply = self._view and self._view.capped and self.report(events.Request(priced))
+        return bool(reply and reply.block)
 
     def blocks(self, tool: str, arguments: object, kind: ToolKind = "other") -> str:
         """Why the tool may not run, to give the model as its result; "" if it may."""
@@ -284,6 +304,15 @@ class Session:
     @property
     def _daemon_knows_facts(self) -> bool:
         return self._attachment.welcome is None or self._attachment.welcome.knows_facts
+
+    def _figures(
+        self, usage: Usage | None, windows: Sequence[Window]
+    ) -> tuple[Meter | None, Quota | None]:
+        with self._lock:
+            if usage:
+                meter = self._memory.meter or Meter(str(uuid.uuid4()))
+                self._remember(meter=Meter(meter.id, meter.total.plus(usage)))
+            return self._memory.meter, Quota(self.model, tuple(windows)) if windows else None
 
     def _miss(self) -> None:
         with self._lock:

@@ -39,8 +39,9 @@ KEYS = {
     for name, section in (SESSION_SECTIONS | DAEMON_SECTIONS).items()
     for field in msgspec.structs.fields(section)
 }
-# Falling back to the default of one of these would let work through unchecked or unapproved.
-SAFEGUARDS = ("gate.approval", "check.command")
+# Falling back to the default of one of these would let work through unchecked or unapproved,
+# or lift a cap.
+SAFEGUARDS = ("gate.approval", "check.command", "budget.max_tokens", "budget.max_cost")
 
 
 class Value(Struct, frozen=True):

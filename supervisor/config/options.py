@@ -20,6 +20,18 @@ def _switch(text: str) -> bool:
     return SWITCHES[text.lower()]
 
 
+def _tokens(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,15}", text):
+        raise ValueError(f"{text!r} is not a number of tokens such as 2000000")
+    return int(text)
+
+
+def _dollars(text: str) -> float:
+    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?|\.[0-9]+", text):
+        raise ValueError(f"{text!r} is not a number of dollars such as 5 or 0.50")
+    return float(text)
+
+
 OPTIONS: dict[str, tuple[str, Callable[[str], object]]] = {
     "HEELER_GATE": ("gate.enabled", _switch),
     "HEELER_APPROVAL": ("gate.approval", str),
@@ -27,6 +39,8 @@ OPTIONS: dict[str, tuple[str, Callable[[str], object]]] = {
     "HEELER_SHADOW": ("unstall.shadow", _switch),
     "HEELER_WAIT": ("recovery.headless_wait_seconds", parse_duration),
     "HEELER_CHECK": ("check.command", str),
+    "HEELER_MAX_TOKENS": ("budget.max_tokens", _tokens),
+    "HEELER_MAX_COST": ("budget.max_cost", _dollars),
 }
 FLAGS = ("HEELER_NAME", *OPTIONS, "HEELER_UNTIL")
 RUN_VARIABLES = (*FLAGS, "HEELER_RUN")
@@ -50,7 +64,10 @@ def with_options(reopening: str, environment: Mapping[str, str]) -> str:
     """An adapter's `cd FOLDER && heeler run …`, with the options that the session started with."""
     flags = []
     for variable in FLAGS:
-        name, text = variable.removeprefix("HEELER_").lower(), environment.get(variable)
+        name, text = (
+            variable.removeprefix("HEELER_").lower().replace("_", "-"),
+            environment.get(variable),
+        )
         if text and OPTIONS.get(variable, ("", str))[1] is not _switch:
             flags += [f"--{name}", text]
         elif text and text.lower() in SWITCHES:

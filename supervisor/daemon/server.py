@@ -69,6 +69,9 @@ class Daemon:
                 now = services.clock.now()
                 spent = await services.journal.ask(lambda store: store.tokens_since(midnight(now)))
                 services.spending.add(now, spent)
+                services.quotas.restore(
+                    await services.journal.ask(lambda store: store.readings(now))
+                )
                 async with trio.open_nursery() as nursery:
                     self._registry = registry = Registry(services, nursery)
                     notifier = Notifier(services.clock, self._config)

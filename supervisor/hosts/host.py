@@ -72,6 +72,8 @@ class Host(ABC):
     series: tuple[Series, ...]
     # What heeler can do for a session while it has no agent, besides reopening it.
     can_when_closed: frozenset[Can] = frozenset()
+    # Whether the agent says what its requests cost, at least for some models.
+    reports_cost = True
 
     def executable(self) -> str:
         if path := shutil.which(self.name):

@@ -15,6 +15,15 @@ from supervisor.problem import Problem
 
 # A name that fits this many sessions is no use for choosing one.
 MAX_MATCHES = 100
+# The last note on each quota window that has not been reset by ?1. None lasts over 31 days.
+WINDOWS = """
+    SELECT * FROM (
+        SELECT
+            json_extract(data, '$.agent') AS agent, json_extract(data, '$.account') AS account,
+            json_extract(data, '$.minutes') AS minutes, json_extract(data, '$.used_percent'),
+            json_extract(data, '$.resets_at') AS resets_at, max(at)
+        FROM notes WHERE kind = 'quota' AND at >= ?1 - 31 * 86400 GROUP BY 1, 2, 3
+    ) WHERE resets_at > ?1 ORDER BY agent, account, minutes"""
 
 
 class Record(TypedDict):
@@ -24,6 +33,16 @@ class Record(TypedDict):
     kind: str
     text: str
     data: dict[str, Any]
+
+
+class QuotaWindow(TypedDict):
+    agent: str
+    account: str
+    minutes: int
+    used_percent: float
+    resets_at: float
+    # When it was first heard to stand at this whole percentage.
+    at: float
 
 
 def query(path: Path, sql: str, *parameters: object) -> list[Any]:
@@ -100,6 +119,15 @@ def states_before(path: Path, moment: float, sessions: list[str]) -> dict[str, s
             WHERE session = sessions.id AND kind = 'state' AND at < ?1 ORDER BY id DESC LIMIT 1
         ) FROM sessions WHERE id IN (SELECT value FROM json_each(?2))"""
     return {id: state for id, state in query(path, sql, moment, json.dumps(sessions)) if state}
+
+
+def windows(path: Path, now: float) -> list[QuotaWindow]:
+    return [
+        QuotaWindow(
+            agent=agent, account=account, minutes=minutes, used_percent=used, resets_at=reset, at=at
+        )
+        for agent, account, minutes, used, reset, at in query(path, WINDOWS, now)
+    ]
 
 
 def last_record(path: Path) -> int:

@@ -15,12 +15,13 @@ from msgspec import Struct
 from actors.fleet.attention import needs_human
 from actors.line import SessionState
 from actors.messages.effects import Note
+from actors.messages.usage import Reading, Window
 from actors.reading.secrets import mask, start_of
 from actors.standing.labels import names
 from actors.standing.summary import Summary, completed
 from supervisor import paths
 from supervisor.config.session import Origin
-from supervisor.journal import database, to_version_2
+from supervisor.journal import database, reader, to_version_2
 from supervisor.problem import Problem
 
 # Kept in memory while the file can't be written.
@@ -135,6 +136,12 @@ class Store:
             SELECT total(json_extract(data, '$.judge')) + total(json_extract(data, '$.nudged'))
             FROM notes WHERE kind = 'tokens' AND at >= ?"""
         return int(self._attempt(lambda db: db.execute(query, (start,)).fetchone()[0]) or 0)
+
+    def readings(self, now: float) -> list[Reading]:
+        rows = self._attempt(lambda db: db.execute(reader.WINDOWS, (now,)).fetchall()) or []
+        return [
+            Reading(agent, account, Window(*window), at) for agent, account, *window, at in rows
+        ]
 
     def maintain(self, work: Callable[[sqlite3.Connection], T]) -> T | None:
         """For housekeeping, whose failure is none of the journal's: it can wait for another day."""

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from actors.fleet.attention import needs_human
 from actors.standing.labels import label
-from actors.standing.summary import Summary
+from actors.standing.summary import Spending, Summary
 from supervisor.journal import reader
 
 
@@ -23,6 +23,8 @@ class Timeline(TypedDict):
     spans: list[Span]
     # Open items that a new plan left out.
     dropped: list[str]
+    # In the whole session, also before `since`.
+    usage: Spending | None
 
 
 class Report(TypedDict):
@@ -52,7 +54,12 @@ def report(journal: Path, summaries: list[Summary], since: float, now: float) ->
         dropped[session].append(title)
     timelines = [
         Timeline(
-            id=s["id"], label=label(s), state=s["state"], spans=spans, dropped=dropped[s["id"]]
+            id=s["id"],
+            label=label(s),
+            state=s["state"],
+            spans=spans,
+            dropped=dropped[s["id"]],
+            usage=s["usage"],
         )
         for s in summaries
         if (

@@ -10,6 +10,7 @@ from typing import Protocol
 import trio
 
 from actors.fleet import accounts
+from actors.fleet.quotas import Quotas
 from actors.messages.chain import Chain
 from actors.messages.clock import Clock
 from actors.messages.settings import Settings
@@ -77,6 +78,7 @@ class Services:
     clock: Clock
     accounts: trio.MemorySendChannel[accounts.Claimed | accounts.Lifted]
     spending: Spending = field(default_factory=Spending)
+    quotas: Quotas = field(default_factory=Quotas)
     checks: trio.Semaphore = field(default_factory=lambda: trio.Semaphore(CHECKS_AT_ONCE))
     # Each is called with a session's summary whenever that is saved, and must not block.
     watchers: list[Callable[[Summary], None]] = field(default_factory=list)

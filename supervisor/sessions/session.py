@@ -132,7 +132,10 @@ class Session:
             self.current_settings()
         self._travelling.append(Travelling(size, ticket, self.link))
         self._travelling_bytes += size
-        moment = Moment(event, self._context, now, self._services.spending.today(now))
+        spending, quotas = self._services.spending, self._services.quotas
+        if isinstance(event, events.Turn | events.Used) and event.quota:
+            self._record(quotas.hear(self._context.agent.name, event.quota, now))
+        moment = Moment(event, self._context, now, spending.today(now), quotas.readings)
         self._head.send_nowait(line.Parcel(moment))
 
     async def run(self) -> None:
@@ -205,6 +208,8 @@ class Session:
             self._take_notes(result, before) or _worth_saving(before, result)
         ):
             await self._save().wait()
+        elif result.state.gate.spent.usage != before.gate.spent.usage:
+            self._save()  # the run need not wait for it: its meter makes up for a lost write
         arrived = self._travelling.popleft()
         ticket, link = arrived.ticket, arrived.link
         self._travelling_bytes -= arrived.size

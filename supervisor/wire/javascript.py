@@ -8,7 +8,15 @@ from supervisor.wire.schema import schema
 
 PRIMITIVES = {"integer": "number", "number": "number", "string": "string", "boolean": "boolean"}
 # These are for clients other than adapters.
-UNUSED = ("Hello", "Item", "Order", "supervisor.wire.messages.Status", "Summary", "Watch")
+UNUSED = (
+    "Hello",
+    "Item",
+    "Order",
+    "Spending",
+    "supervisor.wire.messages.Status",
+    "Summary",
+    "Watch",
+)
 
 
 def module() -> str:

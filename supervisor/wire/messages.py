@@ -141,6 +141,8 @@ EVENTS: dict[str, type[events.Event]] = {
     "prompt": events.Prompt,
     "output": events.Output,
     "turn": events.Turn,
+    "used": events.Used,
+    "request": events.Request,
     "retrying": events.Retrying,
     "tool_call": events.ToolCall,
     "tool_result": events.ToolResult,

@@ -40,6 +40,8 @@ def anthropic(step, model):
         )
     finish = "max_tokens" if step.truncated else "tool_use" if step.calls else "end_turn"
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
+    if any(step.cached):
+        usage["cache_read_input_tokens"], usage["cache_creation_input_tokens"] = step.cached
     head = {"id": f"msg_{next(ids)}", "type": "message", "role": "assistant", "model": model}
     events = [{"type": "message_start", "message": head | {"content": [], "usage": usage}}]
     for index, block in enumerate(blocks):
@@ -75,7 +77,11 @@ def responses(step, model):
         item |= {"id": f"fc_{next(ids)}", "status": "completed"}
         items.append(item | ({"namespace": namespace} if namespace else {}))
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
-    usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
+    if any(step.cached):
+        usage["input_tokens"] += sum(step.cached)
+        read, written = step.cached
+        usage["input_tokens_details"] = {"cached_tokens": read, "cache_write_tokens": written}
+    usage["total_tokens"] = usage["input_tokens"] + OUTPUT_TOKENS
     head = {"id": f"resp_{next(ids)}", "model": model, "created_at": 0}
     body = head | {"status": "completed", "output": items, "usage": usage}
     if step.truncated:

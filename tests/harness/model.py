@@ -145,7 +145,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._stream(step, [_event(event).encode() for event in events])
         if isinstance(events[0], bytes):
             return self._send(200, "application/vnd.amazon.eventstream", b"".join(events))
-        return self._send(200, "text/event-stream", "".join(map(_event, events)))
+        return self._send(200, "text/event-stream", "".join(map(_event, events)), step.headers)
 
     def _stream(self, step, events):
         at = next(n for n, event in enumerate(events) if json.dumps(step.text).encode() in event)

@@ -71,11 +71,11 @@ class Opencode(Driver):
         }
         self.home.write(f"{CONFIG}/opencode.json", defaults | settings)
 
-    def speak(self, dialect, provider="mock", **settings):
+    def speak(self, dialect, provider="mock", about_model=None, **settings):
         """Make the only model one that speaks this dialect."""
         package, path, id = DIALECTS[dialect]
         options = {"baseURL": self.model.origin + path, "apiKey": "dummy"}
-        entry = {"npm": package, "options": options, "models": {id: {}}}
+        entry = {"npm": package, "options": options, "models": {id: about_model or {}}}
         self.home.env |= NO_CLOUD
         chosen = {"enabled_providers": [provider], "model": f"{provider}/{id}"}
         self.settings(provider={provider: entry}, **chosen, **settings)

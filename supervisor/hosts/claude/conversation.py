@@ -22,7 +22,9 @@ from supervisor.hosts.claude.orders import Orders
 from supervisor.plain import plain
 from supervisor.wire.messages import Approve, Complete
 
-CAN = frozenset({Can.SEE_ESCAPE, Can.SEE_QUIT, Can.TELL_ORIGIN, Can.CALL_MODEL, Can.ABORT})
+CAN = frozenset(
+    {Can.HOLD_REQUEST, Can.SEE_ESCAPE, Can.SEE_QUIT, Can.TELL_ORIGIN, Can.CALL_MODEL, Can.ABORT}
+)
 KINDS: dict[str, ToolKind] = {
     **dict.fromkeys(("Edit", "Write", "NotebookEdit"), "write"),
     # These do no work: they find tools, or speak to the human.
@@ -90,6 +92,14 @@ class Conversation:
                 )
                 facts = {"guided": guided, "can_plan": message.can_plan}
                 return session.prompt(message.text, message.origin, skills=carried, **facts)
+            case "request", _:
+                return session.blocks_request(priced=True)
+            case "turn", messages.Turn(usage, windows, ok, tokens):
+                session.turn(ok=ok, tokens=tokens, usage=usage, windows=windows)
+                return None
+            case "used", messages.Used(usage, windows):
+                session.used(usage, windows)
+                return None
             case "stop", _:
                 return self._stop(message)
             case "slash", _:
@@ -143,7 +153,8 @@ class Conversation:
             case View():
                 todo = render.status_line(Checklist(message.todos)) if message.todos else ""
                 self._view, text = message, plain(" · ".join(filter(None, (message.footer, todo))))
-                self._orders.give("view", text=text, needs_approval=message.approval != "none")
+                rules = {"needs_approval": message.approval != "none", "capped": message.capped}
+                self._orders.give("view", text=text, **rules)
             case Approve(plan, id):
                 # Not a dialog, since a mod can't close one that was answered elsewhere.
                 for line in (*plan.splitlines(), HOW_TO_APPROVE.format(id=id)):

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from actors.messages import events
+from actors.messages.usage import Usage, Window
 from supervisor.wire.messages import Empty
 
 
@@ -56,6 +57,18 @@ class Call(Struct, frozen=True):
     refused: bool = False
 
 
+class Used(Struct, frozen=True):
+    """The figures of one request."""
+
+    usage: Usage | None = None
+    windows: tuple[Window, ...] = ()
+
+
+class Turn(Used, frozen=True):
+    ok: bool = True
+    tokens: int = 0
+
+
 class Stop(events.Stop, frozen=True):
     id: str = ""
     # Comes back with a nudge, which the mod drops if its own count has moved on.
@@ -76,8 +89,8 @@ class Answer(Struct, frozen=True):
 
 
 # A call is named after its class, in lower case. The events go to the daemon as they are.
-NAMED = (Open, Close, Prompt, Stop, Slash, Answer)
-EVENTS = (events.Input, events.Escape, events.Presence, events.Output, events.Turn)
+NAMED = (Open, Close, Prompt, Used, Turn, Stop, Slash, Answer)
+EVENTS = (events.Input, events.Escape, events.Presence, events.Output)
 SHAPES: dict[str, type] = {shape.__name__.lower(): shape for shape in (*NAMED, *EVENTS)}
 SHAPES |= dict.fromkeys(("gate", "use", "ran"), Call)
-SHAPES |= dict.fromkeys(("tools", "poll", "relay", "compacted"), Empty)
+SHAPES |= dict.fromkeys(("tools", "poll", "relay", "compacted", "request"), Empty)

@@ -32,6 +32,8 @@ export const mod = {
   later: undefined,
   /** Plans need the human's yes, so no tool may run without the adapter's process. */
   needsApproval: false,
+  /** The session has a cap, so each request to the model needs heeler's yes. */
+  capped: false,
 };
 
 /** /clear and /resume change the conversation without a new `session.start`.

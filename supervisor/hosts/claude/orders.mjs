@@ -19,6 +19,7 @@ async function obey($, order) {
   switch (order.kind) {
     case "view":
       mod.needsApproval = order.needs_approval ?? mod.needsApproval;
+      mod.capped = order.capped ?? mod.capped;
       return $.ui.status(order.text || undefined);
     case "notice":
       return $.ui.log(order.text);

@@ -4,6 +4,7 @@ import { Stream } from "../kit/stream.mjs";
 import { heedCtrlC, hold, mod, tokens } from "./mod.mjs";
 import { prompted, submit } from "./prompts.mjs";
 import { Run } from "./run.mjs";
+import { figures, startCounting } from "./usage.mjs";
 /** @import {Engine, On} from "./mod.mjs" */
 
 // An answer that takes longer than this is a wait.
@@ -20,8 +21,17 @@ export function watchTurns(on) {
     return next(e);
   });
 
-  on("turn.step", async function* (_, e, next) {
-    if (e.agentId) return yield* next(e);
+  on("turn.step", async function* ($, e, next) {
+    if (mod.pipe) await startCounting($);
+    if (e.agentId) {
+      const result = yield* next(e);
+      mod.pipe?.tell("used", await figures($, result.usage));
+      return result;
+    }
+    if (mod.capped && (await mod.pipe?.ask("request"))) {
+      mod.run.interrupted = true;
+      await $.turn.abort({ turnId: mod.run.turn });
+    }
     // Any stop so far was not the end: a Stop hook has continued the run.
     const run = Object.assign(mod.run, { ending: undefined, reported: false });
     heedCtrlC(next);
@@ -31,7 +41,8 @@ export function watchTurns(on) {
     try {
       const result = yield* reported(next(e));
       run.stopReason = result.stopReason;
-      mod.pipe?.tell("turn", { ok: result.stopReason !== null, tokens: tokens(result.usage) });
+      const turn = { ok: result.stopReason !== null, tokens: tokens(result.usage) };
+      mod.pipe?.tell("turn", { ...turn, ...(await figures($, result.usage)) });
       return result;
     } finally {
       for (const tell of early) await tell();

@@ -32,6 +32,8 @@ def serve(*, headless: bool) -> None:
             return Result(f"heeler has no tool named {call.name!r}", error=True)
         hook = msgspec.convert(call.arguments, Hook)
         if off or thread != hook.session_id:  # a subagent shares its parent's session id
+            if parent := conversations.get(hook.session_id):
+                parent.count(hook)
             return Result()
         with opening:
             if thread not in conversations:

@@ -63,6 +63,7 @@ class Conversation:
             wake=self._wake if self._transcript.path and not headless else None,
             notice=self._notices.append,
         )
+        self._transcript.new_windows()  # those of a resumed conversation are old
         self._catch_up(hook)
         self._session.open()
 
@@ -113,6 +114,11 @@ class Conversation:
             self._skills_asked = skills.asked(self._cwd)
         return self._skills_asked
 
+    def count(self, hook: Hook) -> None:
+        """A request that is no turn of this conversation: a subagent's, or a compaction."""
+        if usage := hook.usage:
+            self._session.used(usage)
+
     def close(self, *, killed: bool) -> None:
         with self._lock:
             self._moved_on.set()
@@ -136,6 +142,11 @@ class Conversation:
             elif self._running and self._calls:
                 self._unsaid = self._result(self._calls[-1], news.text, ok=False, refused=True)
         self._session.model = Model(transcript.provider, hook.model, account=transcript.account)
+        self._report_quota()
+
+    def _report_quota(self) -> None:
+        if windows := self._transcript.new_windows():
+            self._session.used(windows=windows)
 
     # The start of a run.
 
@@ -190,7 +201,9 @@ class Conversation:
     def _request_ended(self, hook: Hook) -> Output:
         if self._running and hook.kind == "sampling" and hook.status != "cancelled":
             tokens = (hook.token_usage or {}).get("total_tokens", 0)
-            self._session.turn(ok=hook.status == "completed", tokens=tokens)
+            self._session.turn(ok=hook.status == "completed", tokens=tokens, usage=hook.usage)
+        else:
+            self.count(hook)
         if self._running and hook.status == "failed":
             self._error, turn = hook.error or hook.status, self._transcript.latest()
             self._when(lambda: self._transcript.latest() is turn and turn.error, self._report_error)
@@ -267,6 +280,7 @@ class Conversation:
 
     def _report(self, **stop: Any) -> Prompted | None:
         self._running = False
+        self._report_quota()
         stop["question"], stop["options"] = self._question
         blind = "" if self._transcript.path else NO_TRANSCRIPT
         return self._session.stop(tail=list(self._tail), blind=blind, **stop)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from actors.messages.events import ToolKind
+from actors.messages.usage import Usage
 from supervisor.hosts.codex.wiring import SERVER
 
 Output = dict[str, Any]
@@ -38,6 +39,17 @@ class Hook(Struct, frozen=True):
         if self.tool.endswith("update_goal"):
             return "lookup"
         return "write" if self.tool == "apply_patch" else "other"
+
+    @property
+    def usage(self) -> Usage | None:
+        """Codex's `input_tokens` include the cache's, and its `output_tokens` the reasoning."""
+        if not self.token_usage:
+            return None
+        whole, read, written, output = (
+            max(int(self.token_usage.get(f"{kind}_tokens") or 0), 0)
+            for kind in ("input", "cached_input", "cache_write_input", "output")
+        )
+        return Usage(max(whole - read - written, 0), read, written, output)
 
     @property
     def described(self) -> str:

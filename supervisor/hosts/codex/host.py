@@ -40,6 +40,7 @@ INSTALLED = (
 class Codex(Host):
     name = "codex"
     series = (Series("@openai/codex", oldest="0.171.0", newest="0.177.3"),)
+    reports_cost = False
 
     def launch(self, arguments: list[str]) -> Launch:
         codex, words = self.executable(), before_separator(arguments)

@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from actors.messages.events import Message
+from actors.messages.usage import Window
 from supervisor.client.text import digest
 from supervisor.hosts import versions
 
@@ -75,6 +78,14 @@ class Transcript:
         self.skills_shown: str | None = None
         # Those that the user has named with `$`, and whose text the model can still see.
         self.skills_named: frozenset[str] = frozenset()
+        self._windows: list[Window] = []
+
+    def new_windows(self) -> list[Window]:
+        """The account's quota, if a reply has told of it since the last call."""
+        with self._reading:
+            self.latest()
+            windows, self._windows = self._windows, []
+        return windows
 
     def news(self) -> list[Message]:
         """Since the last call, in order: the model's prose, and the results of refused calls."""
@@ -153,6 +164,12 @@ class Transcript:
                 windows = filter(None, (limits.get("primary"), limits.get("secondary")))
                 spent = [w.get("resets_at") or 0 for w in windows if w["used_percent"] >= 100]
                 turn.resets_at = max(spent, default=0) or None
+                # Any other limit is that of a single model.
+                if limits.get("limit_id") in (None, "codex"):
+                    self._windows = [
+                        *_window(limits.get("primary")),
+                        *_window(limits.get("secondary")),
+                    ]
             case {"type": "task_complete", "error": {"message": str(message)} as error}:
                 turn.error_kind, turn.status = _kind_and_status(error.get("codex_error_info"))
                 # Credits can outlast a spent window, and then its reset is no cure for an error.
@@ -182,6 +199,13 @@ class Transcript:
         self._turn.refused = True
         if not self._news or self._news[-1].role != "tool":
             self._news.append(Message("tool", text))
+
+
+def _window(entry: Any) -> list[Window]:
+    try:
+        return [msgspec.convert(entry | {"minutes": entry["window_minutes"]}, Window)]
+    except (*MISREAD, msgspec.ValidationError):
+        return []
 
 
 def _kind_and_status(info: object) -> tuple[str, int]:

@@ -25,7 +25,7 @@ export const SIZES = {
 /** @typedef {{id: number}} Cancel */
 /** @typedef {{code?: number | null, output?: string, skipped?: boolean}} CheckResult */
 /** @typedef {{todos?: Array<Todo>, nextId?: number, skippedRules?: Array<SkippedRule>}} Checklist */
-/** @typedef {{name: "approve" | "clear" | "dismiss" | "off" | "on" | "pause" | "reject" | "reply" | "resume" | "send" | "skip", text?: string, about?: string | null}} Command */
+/** @typedef {{name: "approve" | "clear" | "dismiss" | "max-cost" | "max-tokens" | "off" | "on" | "pause" | "reject" | "reply" | "resume" | "send" | "skip", text?: string, about?: string | null}} Command */
 /** @typedef {{stop: string, id?: number}} CompactHistory */
 /** @typedef {{system: string, text: string, provider?: string, model?: string}} Complete */
 /** @typedef {{text: string, tokens?: number}} Completion */
@@ -39,26 +39,32 @@ export const SIZES = {
 /** @typedef {{}} Input */
 /** @typedef {{signal?: string}} Leaving */
 /** @typedef {{role: string, text: string}} Message */
+/** @typedef {{id: string, total?: Usage}} Meter */
 /** @typedef {{provider?: string, id?: string, endpoint?: string, account?: string}} Model */
 /** @typedef {{text: string, level?: "info" | "warning"}} Notice */
 /** @typedef {{hidden?: boolean, text?: string, chars?: number}} Output */
 /** @typedef {{draft?: boolean, dialog?: boolean, text?: string, options?: Array<string>}} Presence */
 /** @typedef {{origin: "agent" | "heeler" | "human", text?: string, model?: Model, guided?: boolean, can_plan?: boolean, skills?: Array<string>, mode?: string}} Prompt */
+/** @typedef {{model: Model, windows: Array<Window>}} Quota */
 /** @typedef {{block?: string, await_result?: boolean, send_text?: boolean, watch_tree?: boolean, text?: string, refused?: boolean, checklist?: Checklist | null, skills?: Array<string>, read?: Array<string>, append?: string}} Reply */
+/** @typedef {{priced?: boolean}} Request */
 /** @typedef {{until: number, error?: string, resets_at?: number | null}} Retrying */
 /** @typedef {{stop: string, command: string, timeout_seconds: number, changed_since?: number}} RunCheck */
 /** @typedef {{stop: string, text: string, origin?: "heeler" | "human", id?: number}} Send */
 /** @typedef {{stop: string, model: string, current: string, id?: number}} SetModel */
 /** @typedef {{name: string, path: string, hidden?: boolean, text?: string | null, error?: string | null, tool?: string, loaded?: boolean}} Skill */
 /** @typedef {{rule: string, reason?: string}} SkippedRule */
-/** @typedef {{history?: History | null, model?: Model, presence?: Presence, busy?: boolean, stop?: Stop | null, braked?: boolean | null, enabled?: boolean | null, locked?: boolean, again?: boolean, missed?: boolean, prompted?: boolean, request?: string, nudges?: number}} Snapshot */
+/** @typedef {{history?: History | null, model?: Model, presence?: Presence, busy?: boolean, stop?: Stop | null, braked?: boolean | null, enabled?: boolean | null, locked?: boolean, again?: boolean, missed?: boolean, prompted?: boolean, request?: string, nudges?: number, meter?: Meter | null}} Snapshot */
 /** @typedef {{id: string, reason?: string, text?: string, error?: string, headers?: Record<string, string>, tail?: Array<Message>, model?: Model, at?: number | null, open?: boolean, refused?: boolean, queued?: boolean, background?: boolean, handled_by?: string, punctual?: boolean, resets_at?: number | null, planning?: boolean, question?: string, options?: Array<string>, blind?: string, status?: number, error_kind?: string, retryable?: boolean, compaction_off?: boolean, mode?: string}} Stop */
 /** @typedef {{checklist: Checklist, archived?: boolean}} Store */
 /** @typedef {{id: number, title: string, status: Status}} Todo */
 /** @typedef {{name: string, kind?: "lookup" | "other" | "plan" | "todo" | "write", digest?: string, summary?: string}} ToolCall */
 /** @typedef {{call: ToolCall, ok?: boolean, digest?: string, refused?: boolean, said?: string | null, text?: string | null, seconds?: number | null, tree_before?: string, tree?: string}} ToolResult */
 /** @typedef {{tool: "plan" | "task_todo", arguments?: unknown, skills?: Array<Skill>, room?: number}} ToolUse */
-/** @typedef {{ok?: boolean, tokens?: number}} Turn */
-/** @typedef {{passing?: string, stored?: boolean, footer?: string, todos?: Array<Todo>, braked?: boolean, approval?: "next" | "none" | "now", open_window?: number, patience?: number, steering?: boolean}} View */
+/** @typedef {{ok?: boolean, tokens?: number, meter?: Meter | null, quota?: Quota | null}} Turn */
+/** @typedef {{input?: number, cache_read?: number, cache_write?: number, output?: number, cost?: number | null, estimate?: boolean}} Usage */
+/** @typedef {{meter?: Meter | null, quota?: Quota | null}} Used */
+/** @typedef {{passing?: string, stored?: boolean, footer?: string, todos?: Array<Todo>, braked?: boolean, approval?: "next" | "none" | "now", open_window?: number, patience?: number, steering?: boolean, capped?: boolean}} View */
 /** @typedef {{protocol: number, version: string, pid: number, knows_facts?: boolean}} Welcome */
+/** @typedef {{minutes: number, used_percent: number, resets_at: number}} Window */
 /** @typedef {"blocked" | "cancelled" | "done" | "in_progress" | "pending"} Status */

@@ -8,6 +8,7 @@ import { runCheck } from "./check.mjs";
 import { SIZES } from "./protocol.mjs";
 import { Stream } from "./stream.mjs";
 import { bounded, describe } from "./text.mjs";
+import { plus } from "./usage.mjs";
 import { readText, repository, zone } from "./workspace.mjs";
 
 /** @param {string} name */
@@ -50,6 +51,7 @@ export function newMemory() {
     approval: process.env.HEELER_APPROVAL === "ask" ? "next" : "none",
     request: "",
     nudges: 0,
+    /** @type {wire.Meter | undefined} */ meter: undefined,
     again: false,
     // A count, because more may be missed while an attach is on its way.
     missed: 0,
@@ -146,6 +148,29 @@ export class Session {
   streamed(delta) {
     const piece = this.#stream.add(delta);
     if (piece) this.#attachment.link?.notify("output", piece);
+  }
+
+  /** A request to the model has ended. `usage` is that request's alone.
+   * @param {{ok: boolean, tokens: number}} turn @param {wire.Usage} [usage] */
+  turn(turn, usage = {}) {
+    this.tell("turn", { ...turn, meter: this.#count(usage) });
+  }
+
+  /** What belongs to no turn, such as a subagent's request. @param {wire.Usage} usage */
+  used(usage) {
+    this.tell("used", { meter: this.#count(usage) });
+  }
+
+  /** @param {wire.Window[]} windows @param {wire.Model} [model] Whose they are. */
+  quota(windows, model = this.#agent.now().model) {
+    if (windows.length) this.tell("used", { quota: { model, windows } });
+  }
+
+  /** Whether the run must end as "interrupted", instead of asking the model.
+   * @param {() => boolean | Promise<boolean>} priced Whether the request will have a cost to report. */
+  async blocksRequest(priced) {
+    if (!this.view?.capped) return false;
+    return Boolean((await this.ask("request", { priced: await priced() }))?.block);
   }
 
   /** The passing message, once the daemon has seen everything so far. */
@@ -310,6 +335,12 @@ export class Session {
 
   get #daemonKnowsFacts() {
     return !this.#attachment.welcome || this.#attachment.welcome.knows_facts;
+  }
+
+  /** @param {wire.Usage} usage */
+  #count(usage) {
+    const { id = randomUUID(), total = {} } = this.memory.meter ?? {};
+    return (this.memory.meter = { id, total: plus(total, usage) });
   }
 
   #describe() {

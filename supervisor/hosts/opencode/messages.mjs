@@ -18,6 +18,23 @@ export function tokens(used) {
   return Math.round(counts.reduce((sum, count) => sum + (count || 0), 0));
 }
 
+/** OpenCode prices each request from its model's `cost` entry, and says 0 if there is none.
+ * @param {{tokens?: any, cost?: number}} request @returns {import("../kit/protocol.mjs").Usage} */
+export function usageOf({ tokens: used, cost }) {
+  return {
+    input: used?.input,
+    cache_read: used?.cache?.read,
+    cache_write: used?.cache?.write,
+    output: (used?.output || 0) + (used?.reasoning || 0),
+    cost: cost || null,
+  };
+}
+
+/** Version 2 has a list of prices, by the size of the context. @param {any} model */
+export function isPriced(model) {
+  return [model.cost].flat().some((price) => price?.input || price?.output);
+}
+
 /** @param {number | undefined} status @param {string} message @param {string} [body] */
 export function failure(status, message, body) {
   return [status, body?.includes(message) ? "" : message, body].filter(Boolean).join(" ");

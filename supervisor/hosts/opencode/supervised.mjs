@@ -3,7 +3,7 @@
 import { Session } from "../kit/session.mjs";
 import { reopening } from "../kit/workspace.mjs";
 import { Human } from "./human.mjs";
-import { inView } from "./messages.mjs";
+import { inView, isPriced } from "./messages.mjs";
 import { Tools } from "./tools.mjs";
 
 /** @import * as wire from "../kit/protocol.mjs" */
@@ -19,7 +19,7 @@ import { Tools } from "./tools.mjs";
  * @property {() => Promise<unknown> | null} abort Null if no run is going on.
  * @property {(model: Model, isCurrent: (model: Model) => boolean) => Promise<boolean>} switchTo */
 
-const CAN = ["tell_origin", "call_model", "abort", "switch_model", "run_check", "steer"];
+const CAN = ["tell_origin", "call_model", "abort", "hold_request", "switch_model", "run_check", "steer"];
 
 export class Supervised {
   /** @type {Model} */
@@ -29,11 +29,15 @@ export class Supervised {
   /** heeler asked for the abort of the run. */
   interrupted = false;
   #guided;
+  #server;
+  #own;
 
   /** @param {string} id @param {Server} server @param {Session["memory"]} memory @param {Version} own */
   constructor(id, server, memory, own) {
     this.id = id;
     this.#guided = () => server.guided(own.scope());
+    this.#server = server;
+    this.#own = own;
     const cwd = server.directory;
     const resume = reopening(cwd, "opencode", "--session", id);
     /** @type {(text: string, level: "info" | "warning") => void} */
@@ -85,6 +89,15 @@ export class Supervised {
     const known = [this.#guided(), offersPlan].map((fact) => fact.catch(() => false));
     const [guided, can_plan] = await Promise.all(known);
     return this.session.prompt({ origin, text, model: this.model, guided, can_plan });
+  }
+
+  /** Ends the run if its next request would go past a cap, and resolves to whether it has. */
+  async stopsAtCap() {
+    const priced = () => this.#server.requireModel(this.model).then(isPriced, () => false);
+    if (!(await this.session.blocksRequest(priced))) return false;
+    this.interrupted = true;
+    await this.#own.abort();
+    return true;
   }
 
   /** Compaction, pruning and /undo all take things out of the model's view.

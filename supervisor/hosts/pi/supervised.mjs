@@ -2,6 +2,7 @@
 import { Session, newMemory } from "../kit/session.mjs";
 import { endingSignal } from "../kit/signals.mjs";
 import { limitHeaders } from "../kit/text.mjs";
+import { windowsIn, windowsInEvent } from "../kit/usage.mjs";
 import { reopening } from "../kit/workspace.mjs";
 import { Answer } from "./answer.mjs";
 import { ending, history, manualSkills, textOf } from "./branch.mjs";
@@ -11,13 +12,14 @@ import { compactionOff, unstallFiles } from "./files.mjs";
 import { orders, tokens } from "./orders.mjs";
 import { Keyboard, isHeadless, notice, painter } from "./screen.mjs";
 import { registerTools, watchTools } from "./tools.mjs";
+import { isPriced, usageOf } from "./usage.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
 
 const CAN = "see_quit tell_origin see_output call_model compact switch_model run_check steer";
 // These rest on knowing how a run ended, and on starting the next one as it settles.
-const CAN_IF_RECENT = "wake see_escape abort";
+const CAN_IF_RECENT = "wake see_escape abort hold_request";
 const TOO_OLD = "this pi is too old to report every Escape; upgrade it";
 const OUTPUT_EVERY_MS = 250;
 
@@ -49,6 +51,10 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     sending = { text, origin };
     pi.sendUserMessage(text, origin === "human" ? { deliverAs: "steer" } : undefined);
   };
+  const interrupt = () => {
+    run.interrupted = true;
+    run.unqueued = keyboard.takeBack(() => ctx.abort());
+  };
   /** @returns {Session} */
   const connect = () =>
     new Session(
@@ -75,11 +81,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
         notice: (text, level) => notice(ctx, text, level),
         handlers: {
           ...orders(pi, ctx),
-          abort: () => {
-            if (ctx.isIdle()) return { problem: "stale" };
-            run.interrupted = true;
-            run.unqueued = keyboard.takeBack(() => ctx.abort());
-          },
+          abort: () => (ctx.isIdle() ? { problem: "stale" } : interrupt()),
         },
       },
       memory,
@@ -156,7 +158,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
   pi.on("message_end", async ({ message }) => {
     if (message.role === "assistant") {
       const ok = message.stopReason !== "error" && message.stopReason !== "aborted";
-      session.tell("turn", { ok, tokens: tokens(message) });
+      session.turn({ ok, tokens: tokens(message) }, usageOf(message));
       if (ok) delivery.answered();
     }
     if (message.role !== "user") return;
@@ -174,6 +176,7 @@ export async function supervise(pi, ctx, memory = newMemory()) {
   // This fires for each request of the conversation, retries too, and not for a summary or the judge.
   pi.on("context", async () => {
     Object.assign(run, { status: 0, headers: {} });
+    if (await session.blocksRequest(() => isPriced(ctx.model))) return interrupt();
     delivery.pass(await session.passing());
     session.tell("output");
   });
@@ -183,7 +186,9 @@ export async function supervise(pi, ctx, memory = newMemory()) {
   pi.on("after_provider_response", ({ status, headers }) => {
     run.outputAt = Date.now();
     if (status >= 400) Object.assign(run, { status, headers: limitHeaders(headers) });
+    session.quota(windowsIn(headers));
   });
+  pi.on("provider_stream_event", ({ data }) => session.quota(windowsInEvent(data)));
 
   pi.on("message_update", ({ assistantMessageEvent: update }) => {
     if ("delta" in update) session.streamed(update.delta);
@@ -240,7 +245,8 @@ export async function supervise(pi, ctx, memory = newMemory()) {
     if (aborted && memory.stop) void session.escape();
     setImmediate(() => session.presence({ dialog: false }));
   });
-  pi.on("session_compact", async () => {
+  pi.on("session_compact", async ({ compactionEntry }) => {
+    if (compactionEntry.usage) session.used(usageOf(compactionEntry));
     const content = await session.history("compacted", {
       ...history(ctx),
       checklist: memory.history.checklist,

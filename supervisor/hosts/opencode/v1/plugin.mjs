@@ -5,6 +5,7 @@ import { shared } from "../../kit/shared.mjs";
 import { endingSignal } from "../../kit/signals.mjs";
 import { onlyText } from "../../kit/text.mjs";
 import { harmless } from "../hooks.mjs";
+import { usageOf } from "../messages.mjs";
 import { UNSUPERVISED } from "../tools.mjs";
 import { canPass } from "./delivery.mjs";
 import { isHeadless } from "./headless.mjs";
@@ -30,6 +31,8 @@ export async function server({ client, directory, worktree }) {
   const opening = new Map();
   /** A subagent's parent. @type {Map<string, string>} */
   const parents = new Map();
+  /** The children that are heeler's judge, whose tokens are counted apart. @type {Set<string>} */
+  const judges = new Set();
   /** @type {(id: string) => SupervisedOne | undefined} */
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id) ?? "") : sessions.get(id));
   // Whether this process has a TUI whose keys heeler sees.
@@ -48,7 +51,7 @@ export async function server({ client, directory, worktree }) {
   /** @param {string} id @param {string} [signal] */
   const close = async (id, signal) => {
     const supervised = sessions.get(id);
-    for (const known of [sessions, opening, parents]) known.delete(id);
+    for (const known of [sessions, opening, parents, judges]) known.delete(id);
     await supervised?.close(signal);
   };
   const channel = new BroadcastChannel(CHANNEL);
@@ -77,12 +80,15 @@ export async function server({ client, directory, worktree }) {
       const id = properties.sessionID;
       if (type === "session.deleted") return close(properties.info.id, "");
       if (/^(permission|question)\./.test(type)) return rootOf(id)?.dialog(type, properties);
+      if (parents.has(id) && properties.part?.type === "step-finish" && !judges.has(id))
+        rootOf(id)?.session.used(usageOf(properties.part));
       sessions.get(id)?.observe(type, properties);
     },
     async "chat.message"({ sessionID: id }, { message, parts }) {
       const forget = () => void opening.delete(id);
       if (!opening.has(id)) opening.set(id, open(id, message.model).catch(forget));
       await opening.get(id);
+      if (message.agent === JUDGE) judges.add(id);
       if (parents.has(id)) message.tools = { ...message.tools, plan: false, task_todo: false };
       await sessions.get(id)?.submitted(message, parts);
     },

@@ -1,6 +1,7 @@
 // One OpenCode 1 session under heeler: translates OpenCode's hooks and events into the protocol's.
 import { newMemory } from "../../kit/session.mjs";
-import { inView, textOf, tokens } from "../messages.mjs";
+import { windowsIn } from "../../kit/usage.mjs";
+import { inView, textOf, tokens, usageOf } from "../messages.mjs";
 import { Supervised } from "../supervised.mjs";
 import { pass, replay, store } from "./delivery.mjs";
 import { canRestart, isHeadless, restart, takeHandover } from "./headless.mjs";
@@ -89,6 +90,7 @@ export class SupervisedOne extends Supervised {
     (this.#run ??= new Run()).request(messages);
     await this.checkHistory(messages.map(plain));
     await this.#announceQueued(({ info }) => info.id <= prompt.id);
+    if (await this.stopsAtCap()) return;
     const passing = await this.session.passing();
     if (passing) pass(messages, passing, prompt, await this.#server.details(this.model));
   }
@@ -112,8 +114,12 @@ export class SupervisedOne extends Supervised {
       void this.session.history("branched", this.session.memory.history);
     if (!run) return;
     if (type === "session.error") run.error = error;
-    if (type === "message.updated" && info.role === "assistant" && run.replied(info) && run.prompted) {
-      this.session.tell("turn", { ok: Boolean(info.finish && !info.error), tokens: tokens(info.tokens) });
+    // No event has the headers of a request that succeeded.
+    if (type === "session.error") this.session.quota(windowsIn(error?.data?.responseHeaders));
+    if (type === "message.updated" && info.role === "assistant" && run.replied(info)) {
+      const turn = { ok: Boolean(info.finish && !info.error), tokens: tokens(info.tokens) };
+      if (run.prompted) this.session.turn(turn, usageOf(info));
+      else this.session.used(usageOf(info));
     }
     if (type === "message.part.delta") {
       run.streamed(event);

@@ -1,7 +1,9 @@
 // The server plugin of OpenCode 2. It routes each hook and event to its session; a subagent has
 // none, and is left alone. In the background service there is one of these for each folder.
 import { checkIn } from "../../kit/attachment.mjs";
+import { windowsIn } from "../../kit/usage.mjs";
 import { harmless } from "../hooks.mjs";
+import { usageOf } from "../messages.mjs";
 import { clientOf } from "./client.mjs";
 import { replay } from "./delivery.mjs";
 import { definitions, hide } from "./results.mjs";
@@ -72,6 +74,8 @@ export async function setup(ctx) {
     const supervised = sessions.get(id);
     if (/^(permission|form)\./.test(type)) return rootOf(id)?.dialog(type, data);
     if (/^session\.(deleted|moved)$/.test(type)) return supervised && close(supervised, "");
+    if (parents.has(id) && /^session\.(step\.(ended|failed)|usage\.recorded)$/.test(type))
+      return rootOf(id)?.session.used(usageOf(data));
     return supervised?.observe(type, data);
   };
   const closing = new AbortController();
@@ -93,6 +97,10 @@ export async function setup(ctx) {
       if (parents.has(event.sessionID)) hide(event);
     },
     "http.request": (event) => event.kind === "primary" && sessions.get(event.sessionID)?.sending(event),
+    "http.response"({ sessionID, model, response }) {
+      const windows = windowsIn(Object.fromEntries(response.headers));
+      rootOf(sessionID)?.session.quota(windows, { provider: model.providerID, id: model.id });
+    },
     retry: async (event) => (await find(event.sessionID))?.failing(event),
     "experimental.idle": async (event) => (await find(event.sessionID))?.idle(event.background),
   };

@@ -6,7 +6,7 @@
 import { newMemory } from "../../kit/session.mjs";
 import { shared } from "../../kit/shared.mjs";
 import { endingSignal } from "../../kit/signals.mjs";
-import { inView, lastWords, tokens } from "../messages.mjs";
+import { inView, lastWords, tokens, usageOf } from "../messages.mjs";
 import { Supervised } from "../supervised.mjs";
 import { pass, uncover } from "./delivery.mjs";
 import { errorText } from "./messages.mjs";
@@ -113,6 +113,7 @@ export class SupervisedTwo extends Supervised {
     if (this.#rewritten) await this.checkHistory(await this.#server.messages(this.id));
     this.#rewritten = false;
     await this.#announceDelivered();
+    if (await this.stopsAtCap()) return;
     this.#passing = await this.session.passing();
     if (this.#passing) pass(messages, this.#passing, await this.#server.packageOf(this.model));
   }
@@ -192,7 +193,10 @@ export class SupervisedTwo extends Supervised {
         });
       case "session.step.ended":
       case "session.step.failed":
-        return this.session.tell("turn", { ok: !data.error, tokens: tokens(data.tokens) });
+        return this.session.turn({ ok: !data.error, tokens: tokens(data.tokens) }, usageOf(data));
+      // A title or a compaction.
+      case "session.usage.recorded":
+        return this.session.used(usageOf(data));
       case "session.compaction.ended":
       case "session.revert.committed":
         return (this.#rewritten = true);
