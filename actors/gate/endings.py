@@ -9,6 +9,8 @@ from actors.messages.events import ToolCall, ToolResult
 
 # A call that takes this long is as good as a wait, and one that takes a second may hide one.
 WAIT_SECONDS, PAUSE_SECONDS = 10, 1
+# A test runner sums up at the end of its output.
+REPORT_CHARS = 4000
 UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
@@ -24,12 +26,14 @@ def identity(call: ToolCall) -> str:
 def gist(text: str, *, failed: bool) -> str:
     """Equal for results that are the same, apart from when they came and how long they took."""
     text = patterns.TIMES.sub("", patterns.COLOURS.sub("", text))
-    return mark(patterns.PADDING.sub("", patterns.ACCIDENTS.sub("", text) if failed else text))
+    text = patterns.ACCIDENTS.sub("", text) if failed else text
+    return mark(patterns.PADDING.sub("", "".join(text.split())))
 
 
 def ending(result: ToolResult, seconds: float) -> Ending:
     waits = _waits(result.call, seconds)
-    report = patterns.FAILED_TESTS.search(patterns.COLOURS.sub("", result.text or ""))
+    end = (result.text or "")[-REPORT_CHARS:]
+    report = patterns.FAILED_TESTS.search(patterns.COLOURS.sub("", end))
     # A poll often says "not yet" through its exit code.
     failed = bool(report) or not (result.ok or waits)
     if waits or seconds >= WAIT_SECONDS:

@@ -39,25 +39,27 @@ UNIT = r"""(?:
 # Nothing else that is a number is left out: a count or a percentage that moves is news.
 TIMES = re.compile(
     rf"""
+    (?= [\d(] | \b [tedfo] ) (?:  # passes over most characters at once
     \(? (?<![a-z\d_.]) (?: {NUMBER} [ ]? {UNIT} ){{1,4}} \)?
     | (?<![\d:]) (?<![a-z]:) \d{{1,2}} (?: :\d\d ){{1,2}} (?: [.,]\d{{1,9}} )? (?![\d:])
     | (?<![a-z\d_.]) {NUMBER} [ ]? [a-z]{{1,12}} / s (?: ec )? \b
     | \b (?: time | elapsed | duration | took ) (?: _?[mn]?s )? [\s"':=]{{1,4}} {NUMBER}
       (?! [\d:.] | [ ]? {UNIT} )
     # An agent puts the whole of a long result in a file, under a new name each time.
-    | \b (?: full [ ] output | output [ ] saved ) [^\n/]{{0,20}} / \S+
+    | \b (?: full [ ] output | output [ ] saved ) [^\n/]{{0,20}} / \S+ )
     """,
     re.I | re.X,
 )
 # In a failure, these are noise as well. Elsewhere they may be all that was asked for.
 ACCIDENTS = re.compile(
     r"""
+    (?= [0/(] | \b [spg] ) (?:
     \b 0x [\da-f]{6,16} \b
     | / (?: \.?tmp[\w.-] | pytest-\d ) [\w.-]*
     | \b (?: seed | pid | process | goroutine ) [\s:=]{1,3} \d+
-    | \( \d+ \) (?= [ ] panicked ) | \( node:\d+ \)
+    | \( \d+ \) (?= [ ] panicked ) | \( node:\d+ \) )
     """,
     re.I | re.X,
 )
 # A report pads its lines to a width, so the padding moves with the length of a duration.
-PADDING = re.compile(r"\s+|[=_-]{2,}")
+PADDING = re.compile(r"[=_-][=_-]+")
