@@ -40,10 +40,13 @@ class Spent(Struct, frozen=True):
 
 def after(spent: Spent, event: ev.Event) -> Spent:
     match event:
-        case ev.Turn(ok=ok, meter=meter):
+        case ev.Turn(ok, tokens, meter):
             now = _read(spent, meter)
-            uncounted = ok and now.usage.tokens == spent.usage.tokens
+            # A subagent's reading, or a snapshot, may have brought this reply's tokens already.
+            uncounted = ok and now.usage.tokens == spent.usage.tokens and not (meter and tokens)
             return now if uncounted == now.uncounted else replace(now, uncounted=uncounted)
+        case ev.Used(meter, unmetered=Usage() as more):
+            return _read(replace(spent, usage=spent.usage.plus(more)), meter)
         case ev.Used(meter) | ev.Attached(ev.Snapshot(meter=meter)):
             return _read(spent, meter)
         case ev.Request(priced):

@@ -7,7 +7,7 @@ from msgspec import Struct
 from actors.messages.agent import Model
 from actors.messages.checklist import Checklist
 from actors.messages.finding import Finding
-from actors.messages.usage import Meter, Quota
+from actors.messages.usage import Meter, Quota, Usage
 
 Origin = Literal["human", "heeler", "agent"]
 # "plan" and "todo" are heeler's own tools. "lookup" only finds other tools, so it is never gated.
@@ -60,6 +60,8 @@ class Used(Struct, frozen=True):
 
     meter: Meter | None = None
     quota: Quota | None = None
+    # What no meter has counted, because another process than the adapter saw it.
+    unmetered: Usage | None = None
 
 
 class Request(Struct, frozen=True):

@@ -83,7 +83,7 @@ def _resume(here: Situation, out: Output) -> Decision | None:
     else:
         state.errors = state.errors if was_paused else None
         counts.streak = counts.counted = 1
-        return Act(Nudge())
+        return Act(phase.then if isinstance(phase, Waiting) else Nudge())
     return None
 
 

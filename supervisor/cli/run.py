@@ -95,6 +95,8 @@ def _read_configuration(agent: str) -> bool:
         raise Problem("--approval ask needs the gate, so it can't go with --no-gate")
     if config.settings.budget.max_cost and not hosts.load(agent).reports_cost:
         raise Problem(f"{agent} reports no cost, so a cap on cost can't be kept; use --max-tokens")
+    if config.settings.budget.max_cost or config.settings.budget.max_tokens:
+        sessions.require_caps()
     if needs_approval := config.settings.gate.needs_approval:
         # The adapter then keeps tools blocked even if it never reaches a daemon.
         os.environ["HEELER_APPROVAL"] = "ask"

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -125,6 +126,13 @@ def order(
             )
         reply = connection.call("order", {"session": summary["id"], "command": command})
     return not reply.get("refused"), reply.get("text", "")
+
+
+def require_caps() -> None:
+    """A daemon of the first release, which may outlive an upgrade, would ignore a cap."""
+    with suppress(control.NoDaemon), control.connect() as connection:
+        if not connection.call("hello", {"protocol": PROTOCOL}).get("knows_facts"):
+            raise Problem("the running daemon is too old to keep a cap; run `heeler stop` first")
 
 
 def warn(overview: Overview) -> None:

@@ -30,7 +30,9 @@ DRAW_SECONDS = 0.2
 RECONNECT_SECONDS = 1
 DECISIONS = 8
 # Heading and width. The item takes what is left.
-COLUMNS = {"Session": 16, "Agent": 8, "State": 19, "For": 6, "Nudges": 6, "Used": 7}
+COLUMNS = {"Session": 16, "Agent": 8, "State": 19, "For": 6, "Nudges": 6}
+# A narrower terminal shows what a session has used only in the pane below.
+WIDE_COLUMNS, WIDE = COLUMNS | {"Used": 7}, 100
 
 
 class Changed(Message):
@@ -117,11 +119,12 @@ class Top(App[None]):
         self._drawn_at, selected, table = time.time(), self._selected, self._table
         ordered = sorted(self._sessions.values(), key=sessions.urgency)
         self._rows, ids, scroll = ordered, [summary["id"] for summary in ordered], table.scroll_y
-        room = max(self.size.width - sum(width + 2 for width in COLUMNS.values()) - 3, 8)
+        columns = WIDE_COLUMNS if self.size.width >= WIDE else COLUMNS
+        room = max(self.size.width - sum(width + 2 for width in columns.values()) - 3, 8)
         table.clear(columns=True)
-        for heading, width in (*COLUMNS.items(), ("Reason or progress", room)):
+        for heading, width in (*columns.items(), ("Reason or progress", room)):
             table.add_column(heading, width=width)
-        table.add_rows(_cells(summary, room) for summary in ordered)
+        table.add_rows(_cells(summary, room, "Used" in columns) for summary in ordered)
         table.scroll_y = scroll
         if selected and selected["id"] in ids:
             table.move_cursor(row=ids.index(selected["id"]), scroll=False)
@@ -182,7 +185,7 @@ class Top(App[None]):
         return taken
 
 
-def _cells(summary: Summary, room: int) -> list[Text]:
+def _cells(summary: Summary, room: int, with_use: bool) -> list[Text]:
     state = show.state(summary)
     reason = summary["detail"] if summary["need"] or summary["state"] == "waiting" else ""
     return [
@@ -191,7 +194,7 @@ def _cells(summary: Summary, room: int) -> list[Text]:
         Text(show.fit(f"{state}{' ⏸' * summary['paused']}", COLUMNS["State"]), state.style),
         Text(show_duration(time.time() - summary["since"])),
         Text(str(summary["nudges"] or "")),
-        Text(costs.figure(summary["usage"])),
+        *([Text(costs.figure(summary["usage"]))] if with_use else []),
         Text(show.fit(reason or " ".join(show.progress(summary)), room)),
     ]
 

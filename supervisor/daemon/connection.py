@@ -7,7 +7,7 @@ from functools import partial
 import trio
 
 from actors.messages.effects import Reply
-from actors.messages.events import Event, History, Leaving, Stop
+from actors.messages.events import Event, History, Leaving, Stop, Used
 from actors.standing.summary import Summary
 from supervisor.config.file import ConfigFile
 from supervisor.daemon.restarts import Restarts
@@ -93,6 +93,10 @@ class Connection:
             case "order":
                 order = jsonrpc.read(frame.params, messages.Order)
                 peer.nursery.start_soon(self._order, order, self._ticket(id), size)
+            case "charge":
+                charge = jsonrpc.read(frame.params, messages.Charge)
+                self._registry.post(charge.session, Used(unmetered=charge.usage), size)
+                peer.reply(id, messages.Empty())
             case "shutdown":
                 peer.reply(id, messages.Empty())
                 self._shut_down()

@@ -60,9 +60,9 @@ class Registry:
         found |= {id: session.summary() for id, session in self.sessions.items() if session.moment}
         return list(found.values())
 
-    def post(self, id: str, event: events.Event) -> None:
+    def post(self, id: str, event: events.Event, size: int = 0) -> None:
         if session := self.sessions.get(id):
-            session.post(event)
+            session.post(event, size=size)
 
     async def run_accounts(self, inbox: accounts.Inbox) -> None:
         """The accounts actor's state is made of the sessions' claims, so it starts from those."""

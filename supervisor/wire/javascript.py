@@ -9,6 +9,7 @@ from supervisor.wire.schema import schema
 PRIMITIVES = {"integer": "number", "number": "number", "string": "string", "boolean": "boolean"}
 # These are for clients other than adapters.
 UNUSED = (
+    "Charge",
     "Hello",
     "Item",
     "Order",

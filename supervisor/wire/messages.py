@@ -17,6 +17,7 @@ from actors.messages.effects import (
     View,
 )
 from actors.messages.jobs import RunCheck
+from actors.messages.usage import Usage
 from actors.standing.summary import Summary
 from actors.unstall.judge import Completion
 
@@ -113,6 +114,13 @@ class Order(Struct, frozen=True):
     command: events.Command
 
 
+class Charge(Struct, frozen=True):
+    """What a subagent in a process of its own has used for one request."""
+
+    session: SessionId
+    usage: Usage
+
+
 class Watch(Struct, frozen=True):
     # Only the sessions that this `heeler run` started. Empty for all.
     run: str = ""
@@ -185,6 +193,7 @@ FROM_CONTROL: Methods = {
     "status": (Empty, Status),
     "watch": (Watch, Status),
     "order": (Order, Reply),
+    "charge": (Charge, Empty),
     "shutdown": (Empty, Empty),
 }
 

@@ -5,13 +5,17 @@ import time
 
 import pytest
 
-from tests.agents.test_scenarios import PRINTED_CALL, agent, made  # noqa: F401
-from tests.harness.steps import bash, call, say
+from tests.agents.test_scenarios import NUDGE, PRINTED_CALL, agent, made  # noqa: F401
+from tests.harness.codex import Codex
+from tests.harness.home import HEELER
+from tests.harness.opencode import Opencode
+from tests.harness.steps import bash, call, fail, say
+from tests.harness.waiting import wait_until
 
 pytestmark = pytest.mark.long
 
 # Each reply has 100 input and 10 output tokens, and these from and to the cache.
-CACHED, REPLY_TOKENS = (9000, 500), 9610
+CACHED = 9000, 500
 # Dollars for a million tokens, as Claude Code has them for this model.
 CLAUDE_MODEL, REPLY_COST = "claude-sonnet-4-5", 0.005025
 PRICES = {"input": 3, "output": 15, "cache_read": 0.3, "cache_write": 3.75}
@@ -72,18 +76,71 @@ def test_usage_is_counted_once_through_a_restart_and_a_resumed_session(priced, m
     }
 
 
-def test_a_cap_ends_the_run_before_its_next_request(priced, model, home):
+def test_a_cap_ends_the_run_at_its_next_step(priced, model, home):
     model.script(touch("one"), touch("two"), touch("three"), DONE)
     cap = ["--max-tokens", "15000"] if priced.name == "codex" else ["--max-cost", "0.01"]
     result = priced.headless(options=cap)
     assert result.returncode == 10, result.stderr
     assert f"`heeler resume SESSION {cap[0]} N` raises the cap" in result.stderr
-    assert len(model.requests) == 2
-    assert "one" in made(home)
-    assert "three" not in made(home)
+    if priced.name == "codex":  # no hook can hold back a request
+        assert made(home) == ["one"]
+    else:
+        assert (len(model.requests), "one" in made(home)) == (2, True)
     [entry] = json.loads(home.heeler("inbox", "--json").stdout)["entries"]
     assert entry["kind"] == "budget"
     assert cap[0] in entry["remedy"]
+
+
+def test_an_outage_under_a_cap_is_waited_out_and_a_raised_cap_lets_a_tui_go_on(priced, model, home):
+    if priced.name == "codex":
+        pytest.skip("Codex's TUI is woken only with recovery.wake_unseen")
+    model.script(fail(400, "something odd"), touch("one"), DONE)
+    command = HEELER, "run", "--max-tokens", "5000", priced.name
+    if priced.name == "opencode":
+        terminal = priced.open_terminal(*command)
+        terminal.wait_for("Ask anything")
+        terminal.wait_for(" mock")
+    else:
+        terminal = priced.tui(options=command[2:4])
+    terminal.submit("go")
+    session = home.wait_for_session(need="budget")
+    assert len(model.requests) == 2
+    assert home.heeler("resume", session["id"], "--max-tokens", "50000").returncode == 0
+    assert NUDGE in model.wait_for(3).texts[-1]
+
+
+def test_a_subagent_counts_and_is_stopped_at_the_cap(priced, model, home):
+    task = {"description": "help", "prompt": "help out"}
+    if priced.name == "claude":
+        spawn = "Agent", task | {"run_in_background": False}
+    elif priced.name == "opencode" and priced.is_two:
+        spawn = "subagent", task | {"agent": "general"}
+    elif priced.name == "opencode":
+        spawn = "task", task | {"subagent_type": "general"}
+    else:
+        pytest.skip("it has no subagent that its own run waits for")
+    model.script(call(spawn), touch("one"), say("I would go on.", held=True))
+    assert priced.headless(options=["--max-tokens", "5000"]).returncode == 10
+    # OpenCode 1 counts a reply once its calls have returned, and the parent's never does.
+    replies = 1 if priced.name == "opencode" and not priced.is_two else 2
+    assert (usage(home)["input"], usage(home)["cache_read"]) == (100 * replies, 9000)
+
+
+def test_a_codex_subagent_counts(home, model):
+    def route(request):
+        about = json.loads(request.headers["x-codex-turn-metadata"])
+        return DONE if about["thread_source"] == "subagent" else parent.pop(0)
+
+    home.configure("gate.enabled = false")
+    spawn = {"task_name": "kid", "message": "help", "fork_turns": "none"}
+    parent = [call(("collaboration.spawn_agent", spawn)), say(DONE.text, held=True)]
+    last = parent[-1]
+    model.script(route, route, route)
+    Codex(home, model).start_headless()
+    wait_until(lambda: any((s["usage"] or {}).get("cache_read") for s in home.sessions()))
+    last.release.set()
+    home.wait_for_session(exited=True)
+    assert (usage(home)["input"], usage(home)["cache_read"]) == (300, 9000)
 
 
 def test_a_cap_on_cost_is_refused_where_there_is_no_price(agent, model):  # noqa: F811
@@ -112,3 +169,13 @@ def test_status_shows_the_windows_and_no_nudge_eats_into_the_reserve(priced, mod
         (priced.name, 300, 85, resets[0]),
         (priced.name, 10080, 57, resets[1]),
     ]
+
+
+def test_opencode_1_reports_the_windows_of_a_request_that_failed(home, model):
+    opencode = Opencode(home, model)
+    headers, _ = windows(opencode, five_hour=100, weekly=57)
+    garbled = {"x-codex-primary-used-percent": "lots", "x-codex-primary-window-minutes": "60"}
+    model.script(fail(402, "Insufficient balance", headers | garbled))
+    opencode.headless()
+    shown = json.loads(home.heeler("status", "--json").stdout)["windows"]
+    assert [(w["minutes"], w["used_percent"]) for w in shown] == [(300, 100), (10080, 57)]

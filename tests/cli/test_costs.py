@@ -1,11 +1,13 @@
 """Tokens, money, caps and quota windows on the command line."""
 
 import json
+import socket
 import time
 
 import pytest
 
 from supervisor.config.options import with_options
+from tests.harness.home import HEELER, finish
 
 USED = {"input": 100, "cache_read": 9000, "cache_write": 500, "output": 10}
 IN_FULL = "9,610 tokens (100 input, 9,000 cache read, 500 cache write, 10 output)"
@@ -72,6 +74,28 @@ def test_a_window_outlasts_the_daemon_and_holds_back_another_session(home, conne
 def test_a_cap_that_cannot_be_kept_starts_nothing(home, arguments, said):
     result = home.heeler("run", *arguments)
     assert (result.returncode, said in result.stderr) == (1, True)
+
+
+def test_a_cap_is_refused_while_a_daemon_runs_that_would_ignore_it(home):
+    home.socket.parent.mkdir(mode=0o700, parents=True)
+    with socket.create_server(str(home.socket), family=socket.AF_UNIX) as old:
+        old.settimeout(60)
+        run = home.start(HEELER, "run", "--max-tokens", "5", "pi")
+        with old.accept()[0] as connection:
+            connection.recv(4096)
+            connection.sendall(b'{"id":1,"result":{"protocol":1,"version":"0.1.0","pid":1}}\n')
+            assert "too old to keep a cap" in finish(run).stderr
+
+
+def test_top_shows_what_each_session_has_used(home, connect, open_terminal):
+    home.serve()
+    wire = connect().attach()
+    wire.prompt()
+    terminal = open_terminal(HEELER, "top")
+    terminal.wait_for("working")
+    wire.call("turn", meter={"id": "m", "total": USED | {"cost": 1.25}})
+    terminal.wait_for("~$1.25")
+    terminal.wait_for("9.61k tokens, est. $1.25")
 
 
 def test_the_command_that_reopens_a_session_keeps_its_caps():

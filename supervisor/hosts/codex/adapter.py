@@ -1,5 +1,6 @@
 """The MCP server that Codex starts. It takes the hooks and the tools to their conversation."""
 
+import contextlib
 import json
 import os
 import signal
@@ -8,13 +9,16 @@ import threading
 
 import msgspec
 
-from supervisor.client import TOOLS
+from supervisor import paths
+from supervisor.client import TOOLS, Usage
 from supervisor.client.session import DETACHED
 from supervisor.hosts.codex.conversation import Conversation
 from supervisor.hosts.codex.hook import Hook
 from supervisor.hosts.codex.wiring import HOOK_TOOL
 from supervisor.hosts.kit import receipt
 from supervisor.hosts.kit.mcp import LISTED_TOOLS, Call, Result, Server
+from supervisor.problem import Problem
+from supervisor.wire import control
 
 
 def serve(*, headless: bool) -> None:
@@ -32,8 +36,8 @@ def serve(*, headless: bool) -> None:
             return Result(f"heeler has no tool named {call.name!r}", error=True)
         hook = msgspec.convert(call.arguments, Hook)
         if off or thread != hook.session_id:  # a subagent shares its parent's session id
-            if parent := conversations.get(hook.session_id):
-                parent.count(hook)
+            if not off and (usage := hook.usage):
+                threading.Thread(target=_charge, args=(hook.session_id, usage)).start()
             return Result()
         with opening:
             if thread not in conversations:
@@ -51,3 +55,9 @@ def serve(*, headless: bool) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         for conversation in list(conversations.values()):
             conversation.close(killed=killed)
+
+
+def _charge(parent: str, usage: Usage) -> None:
+    """Codex starts a server for each subagent, so this process has no link for the parent."""
+    with contextlib.suppress(Problem, OSError), control.connect(paths.socket_file()) as daemon:
+        daemon.call("charge", {"session": parent, "usage": msgspec.to_builtins(usage)})

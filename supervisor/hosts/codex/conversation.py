@@ -114,11 +114,6 @@ class Conversation:
             self._skills_asked = skills.asked(self._cwd)
         return self._skills_asked
 
-    def count(self, hook: Hook) -> None:
-        """A request that is no turn of this conversation: a subagent's, or a compaction."""
-        if usage := hook.usage:
-            self._session.used(usage)
-
     def close(self, *, killed: bool) -> None:
         with self._lock:
             self._moved_on.set()
@@ -202,8 +197,8 @@ class Conversation:
         if self._running and hook.kind == "sampling" and hook.status != "cancelled":
             tokens = (hook.token_usage or {}).get("total_tokens", 0)
             self._session.turn(ok=hook.status == "completed", tokens=tokens, usage=hook.usage)
-        else:
-            self.count(hook)
+        elif usage := hook.usage:  # such as a compaction's
+            self._session.used(usage)
         if self._running and hook.status == "failed":
             self._error, turn = hook.error or hook.status, self._transcript.latest()
             self._when(lambda: self._transcript.latest() is turn and turn.error, self._report_error)

@@ -63,7 +63,7 @@ export const SIZES = {
 /** @typedef {{tool: "plan" | "task_todo", arguments?: unknown, skills?: Array<Skill>, room?: number}} ToolUse */
 /** @typedef {{ok?: boolean, tokens?: number, meter?: Meter | null, quota?: Quota | null}} Turn */
 /** @typedef {{input?: number, cache_read?: number, cache_write?: number, output?: number, cost?: number | null, estimate?: boolean}} Usage */
-/** @typedef {{meter?: Meter | null, quota?: Quota | null}} Used */
+/** @typedef {{meter?: Meter | null, quota?: Quota | null, unmetered?: Usage | null}} Used */
 /** @typedef {{passing?: string, stored?: boolean, footer?: string, todos?: Array<Todo>, braked?: boolean, approval?: "next" | "none" | "now", open_window?: number, patience?: number, steering?: boolean, capped?: boolean}} View */
 /** @typedef {{protocol: number, version: string, pid: number, knows_facts?: boolean}} Welcome */
 /** @typedef {{minutes: number, used_percent: number, resets_at: number}} Window */

@@ -180,6 +180,13 @@ async def test_a_cap_with_no_figures_stops_the_run_until_it_is_lifted(start):
         assert (len(rig.nudges), rig.view.capped) == (1, False)
 
 
+async def test_a_reply_whose_tokens_came_ahead_of_it_is_not_taken_for_one_with_none(start):
+    rig = await start(budget={"max_tokens": 1000})
+    await rig.send(ev.Used(turn(200).meter))
+    await rig.send(ev.Turn(tokens=100, meter=turn(100).meter))
+    assert not await blocked(rig)
+
+
 async def test_a_nudge_waits_for_the_reset_that_another_session_heard_of(start, autojump_clock):
     other, rig = await start(), await start(quota=RESERVE)
     await other.send(window(80))
@@ -221,6 +228,7 @@ async def test_what_was_held_back_is_done_after_the_reset(start, autojump_clock)
     await red.send(window(90))
     await red.stop(DONE)
     await full.error("400 prompt is too long")
+    await red.order("resume")
     assert not (red.nudges or full.having(CompactHistory))
     await trio.sleep(3 * HOUR)
     assert "the check's output" in red.nudges[0]
