@@ -28,6 +28,14 @@ def journal_file() -> Path:
     return state_folder() / "journal.sqlite3"
 
 
+def runs_folder() -> Path:
+    return state_folder() / "runs"
+
+
+def worktrees_folder() -> Path:
+    return xdg("XDG_DATA_HOME", ".local/share") / "heeler" / "worktrees"
+
+
 def log_file() -> Path:
     return state_folder() / "daemon.log"
 

@@ -107,6 +107,7 @@ def _view(state: CheckpointState, told: FromUnstall, stored: bool) -> View:
         patience=told.unstall.patience,
         steering=told.unstall.steering,
         capped=told.gate.capped,
+        settled=told.unstall.settled,
     )
 
 

@@ -13,6 +13,7 @@ import trio
 from msgspec import Struct
 from msgspec.structs import replace
 
+from actors.fleet.mailbox import receive
 from actors.messages.clock import Clock
 from actors.messages.events import Postponed, Released
 from actors.unstall.state import Acting, Starting, UnstallState, Waiting, Working
@@ -152,22 +153,8 @@ async def run(
 ) -> None:
     incidents = Incidents()
     while True:
-        message = await _receive(inbox, clock, incidents.next_tick())
+        message = await receive(inbox, clock, incidents.next_tick())
         now = clock.now()
         dispatch = incidents.hear(message, now) if message else []
         for session, event in dispatch + incidents.tick(now):
             post(session, event)
-
-
-async def _receive(inbox: Inbox, clock: Clock, until: float | None) -> Claimed | Lifted | None:
-    async def time_out(when: float) -> None:
-        await clock.sleep_until(when)
-        nursery.cancel_scope.cancel()
-
-    message = None
-    async with trio.open_nursery() as nursery:
-        if until is not None:
-            nursery.start_soon(time_out, until)
-        message = await inbox.receive()
-        nursery.cancel_scope.cancel()
-    return message

@@ -50,3 +50,5 @@ class Agent(Struct, frozen=True):
     leaves: frozenset[str] = frozenset()
     # The tmux pane that the agent runs in, such as "%3".
     pane: str = ""
+    # The adapter is `heeler run` itself, which speaks for an agent that is not running.
+    stand_in: bool = False

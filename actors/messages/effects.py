@@ -48,6 +48,8 @@ class View(Struct, frozen=True):
     steering: bool = False
     # The session has a cap on tokens or cost, so each request to the model needs a yes.
     capped: bool = False
+    # For a stand-in: nothing more will be asked of it.
+    settled: bool = False
 
 
 class Note(Struct, frozen=True):

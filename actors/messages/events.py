@@ -228,6 +228,7 @@ class Command(Struct, frozen=True):
         "dismiss",
         "max-cost",
         "max-tokens",
+        "cancel",
     ]
     text: str = ""
     # The id of the question or plan that this answers. Empty means that none was open, and None
@@ -247,6 +248,23 @@ class Leaving(Struct, frozen=True):
 
     # What ends it, such as "SIGHUP" or "unknown". Empty if it exits by itself or by a command.
     signal: str = ""
+
+    def is_a_quit(self, headless: bool) -> bool:
+        return self.signal == "SIGINT" or not (self.signal or headless)
+
+
+class Ended(Struct, frozen=True):
+    """From a stand-in: the session has no agent, and a `send` would start one."""
+
+    # The agent crashed or was killed, and whether the human wants such a one brought back.
+    killed: bool = False
+    revive: bool = False
+    # There has been no agent yet. The run is to wait until the one with this name has succeeded.
+    unstarted: bool = False
+    after: str = ""
+    # Why no agent can be started, and why the one that was started never took up the session.
+    obstacle: str = ""
+    failure: str = ""
 
 
 class Snapshot(Struct, frozen=True):
@@ -272,6 +290,8 @@ class Snapshot(Struct, frozen=True):
     request: str = ""
     nudges: int = 0
     meter: Meter | None = None
+    # Given by a stand-in, and by nothing else.
+    ended: Ended | None = None
 
     def switch(self, saved: bool | None) -> bool | None:
         """The session's switch for unstall. It lasts as long as the agent's process."""
@@ -309,6 +329,10 @@ class Alarm(Struct, frozen=True):
 
 class Released(Struct, frozen=True):
     """The accounts actor lets this session try the provider."""
+
+
+class Admitted(Struct, frozen=True):
+    """The queue has given this run a place."""
 
 
 class Postponed(Struct, frozen=True):
@@ -373,11 +397,13 @@ Event = (
     | Attached
     | Dropped
     | Leaving
+    | Ended
     | Lost
     | Restarted
     | Judged
     | Alarm
     | Released
+    | Admitted
     | Postponed
     | Performed
     | Checked

@@ -61,6 +61,8 @@ class TodoView(Struct, frozen=True):
     # An Escape left the open items, and the model has not taken them up again.
     interrupted: bool
     awaits_approval: bool
+    # What the human has just said of a plan whose agent has gone. The model has yet to hear it.
+    late_answer: str
 
 
 class GateView(Struct, frozen=True):
@@ -87,6 +89,8 @@ class UnstallView(Struct, frozen=True):
     patience: float
     # The human's words wait for the next tool's result.
     steering: bool
+    # The session has a stand-in, and nothing is left for it to do.
+    settled: bool
 
 
 class FromTodo(Struct, frozen=True):

@@ -42,6 +42,7 @@ class Cause(StrEnum):
     JUDGED = "judged"
     OPEN_TODOS = "open_todos"
     HANG = "hang"
+    CRASH = "crash"
     LOOP = "loop"
     CAP = "cap"
     FAILED_CHECK = "failed_check"

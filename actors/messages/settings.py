@@ -105,10 +105,14 @@ class Settings(Struct, frozen=True):
     recovery: RecoverySettings = RecoverySettings()
     watchdog: WatchdogSettings = WatchdogSettings()
     check: CheckSettings = CheckSettings()
-    # These three are worked out from files and options; they are not keys.
+    # The rest are worked out from files and options; they are not keys.
     judge_prompt: str = ""
     until: float | None = None
     # The check was given for this run, so it runs even if nothing has changed.
     check_always: bool = False
     budget: BudgetSettings = BudgetSettings()
     quota: QuotaSettings = QuotaSettings()
+    # The `heeler run` that has kept a record of how to start the agent again, if there is one.
+    kept_run: str = ""
+    # When a detached run joined the queue. None for any other.
+    submitted: float | None = None

@@ -14,6 +14,7 @@ NEEDS = {
     "quota": "is at a limit",
     "budget": "has spent its budget",
     "undelivered": "did not get your message",
+    "start": "could not be started",
     "check": "has a check that can't start",
 }
 STATES = {

@@ -43,7 +43,7 @@ def position(state: line.SessionState) -> Position:
     if proposal := state.todo.proposal:
         return Position("needs_you", "approval", render.whole(proposal.checklist), proposal.id)
     found = _by_phase(state.unstall)
-    is_lost = not state.unstall.attached and found.state in ("working", "waiting")
+    is_lost = not state.unstall.attached and found.state in ("working", "waiting", "queued")
     if state.unstall.undelivered and not (found.need or is_lost):
         return Position("needs_you", "undelivered", state.unstall.undelivered)
     return found
@@ -125,6 +125,8 @@ def _by_phase(state: UnstallState) -> Position:
             return Position("waiting", "", state.finding.reason)
         case phases.Deferred():
             return Position("needs_you", "draft" if presence.draft else "dialog", state.decision)
+        case phases.Queued():
+            return Position("queued", "", state.decision)
         case phases.Stuck(reason):
             return Position("needs_you", "stuck", reason)
         case phases.Standby(reason=reason):
@@ -196,6 +198,8 @@ def _next(state: line.SessionState, moment: Moment, accepts: list[str]) -> str:
             return f"The agent should go on by itself. heeler looks again at {clock(until)}."
         case phases.Deferred():
             return "heeler checks again when the draft or the dialog is gone."
+        case phases.Queued():
+            return "It goes on when its turn comes."
         case phases.Checking():
             return "If the check fails, its output goes back to the agent."
     return "The agent is working. heeler looks again when it stops."

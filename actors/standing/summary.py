@@ -14,6 +14,7 @@ State = Literal[
     "abandoned",
     "unsupervised",
     "lost",
+    "queued",
 ]
 
 
@@ -95,6 +96,10 @@ class Summary(Standing):
     pane: str
     # Identifies the `heeler run` that started the agent.
     run: str
+    # That run can open the session again, it was started with `--detach`, and it is standing in.
+    reopenable: bool
+    detached: bool
+    stand_in: bool
     attached: bool
     # The agent said goodbye, as opposed to losing its connection.
     exited: bool
@@ -110,6 +115,8 @@ def completed(fields: dict[str, Any]) -> Summary:
         fields.setdefault("dropped", [])
     fields.setdefault("mode", "")
     fields.setdefault("usage", None)
+    if "reopenable" not in fields:
+        fields |= {"reopenable": False, "detached": False, "stand_in": False}
     summary: Summary = fields  # type: ignore[assignment]
     return summary
 
@@ -121,9 +128,9 @@ def unattached(summary: Summary) -> Summary:
         if _under_way(summary):
             summary["since"], summary["dismissed"] = summary["updated"], False
     if not _under_way(summary):
-        return {**summary, "accepts": []}
-    doing = f"waiting ({summary['detail']})" if summary["state"] == "waiting" else "at work"
-    doing = f"waiting for you ({summary['detail']})" if summary["state"] == "needs_you" else doing
+        return {**summary, "accepts": _reopened_by(summary, summary["need"])}
+    waits = {"waiting": "waiting", "queued": "queued", "needs_you": "waiting for you"}
+    doing = f"{wait} ({summary['detail']})" if (wait := waits.get(summary["state"])) else "at work"
     detail = f"heeler lost touch with the agent while it was {doing}"
     return {
         **summary,
@@ -132,13 +139,24 @@ def unattached(summary: Summary) -> Summary:
         "detail": detail,
         "about": "",
         "options": [],
-        "accepts": [],
+        "accepts": _reopened_by(summary, "lost"),
         "incident": "",
         "next": "If the agent is still running, it attaches again and goes on.",
     }
 
 
 def _under_way(summary: Summary) -> bool:
-    """A draft, a dialog and a plan to approve go with the agent that held them."""
-    gone_with_agent = ("draft", "dialog", "approval", "stuck")
-    return summary["state"] in ("working", "waiting") or summary["need"] in gone_with_agent
+    """A draft and a dialog go with the agent that held them. So does a plan, unless it reopens."""
+    gone_with_agent = ("draft", "dialog", "stuck", *["approval"] * (not summary["reopenable"]))
+    return (
+        summary["state"] in ("working", "waiting", "queued") or summary["need"] in gone_with_agent
+    )
+
+
+def _reopened_by(summary: Summary, need: str) -> list[str]:
+    if not (summary["reopenable"] and need):
+        return []
+    if summary["id"] == summary["run"]:  # a detached run that has yet to start
+        return ["resume"]
+    answers = {"approval": ["approve"], "question": ["reply"], "permission": ["reply"]}
+    return answers.get(need, ["resume", "reply"])

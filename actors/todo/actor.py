@@ -1,5 +1,7 @@
 """The todo actor: the list, the skills in view, and a plan that awaits approval."""
 
+from typing import Literal
+
 from msgspec.structs import replace
 
 from actors.messages import events as ev
@@ -16,15 +18,17 @@ from actors.todo.state import Proposal, TodoState
 
 def step(state: TodoState, moment: Moment) -> tuple[TodoState, FromTodo, Output]:
     facts: list[Fact] = []
-    out = Output()
+    out, late_answer = Output(), ""
     if not isinstance(moment.event, ev.FREQUENT):  # none of those concerns the list
-        _Step(state := replace(state), moment, facts, out).react()
-    view = TodoView(state.checklist, state.archived, state.interrupted, state.proposal is not None)
+        (todo := _Step(state := replace(state), moment, facts, out)).react()
+        late_answer = todo.late_answer
+    awaited = state.proposal is not None
+    view = TodoView(state.checklist, state.archived, state.interrupted, awaited, late_answer)
     return state, FromTodo(moment, tuple(facts), view), out
 
 
 def jobs(state: TodoState, moment: Moment) -> tuple[Job, ...]:
-    if state.proposal and Can.ASK in moment.context.agent.can:
+    if state.proposal and state.proposal.holder == "agent" and Can.ASK in moment.context.agent.can:
         return (AskApproval(state.proposal.id, render.whole(state.proposal.checklist)),)
     return ()
 
@@ -32,6 +36,7 @@ def jobs(state: TodoState, moment: Moment) -> tuple[Job, ...]:
 class _Step:
     def __init__(self, state: TodoState, moment: Moment, facts: list[Fact], out: Output) -> None:
         self.state, self.moment, self.facts, self.out = state, moment, facts, out
+        self.late_answer = ""
 
     def react(self) -> None:
         state = self.state
@@ -55,13 +60,20 @@ class _Step:
                     state.interrupted = True
             case ev.History() as history:
                 self._restore(history)
+            case ev.Attached(ev.Snapshot(ended=ev.Ended(obstacle=obstacle))):
+                self._hand_to("nobody" if obstacle else "stand-in")
             case ev.Attached(snapshot):
                 self._withdraw()
-                if snapshot.history:
+                if state.unstored:
+                    state.unstored = False
+                    self.out.do(Store(state.checklist))
+                elif snapshot.history:
                     self._restore(snapshot.history)
                 if snapshot.braked and state.checklist.open:
                     state.interrupted = True
-            case ev.Restarted() | ev.Leaving() | ev.Lost():
+            case ev.Leaving() | ev.Lost() as gone if self._can_be_answered_later(gone):
+                self._hand_to("nobody")
+            case ev.Restarted() | ev.Leaving() | ev.Lost() | ev.Command(name="cancel"):
                 self._withdraw()
             case ev.Command(name="clear"):
                 self._withdraw()
@@ -142,6 +154,8 @@ class _Step:
         about = command.about or (command.text if command.name == "approve" else "")
         if not proposal:
             self.out.refuse("No plan is waiting for approval.")
+        elif proposal.holder == "nobody":
+            self.out.refuse("The agent has gone, and can't be reopened just now.")
         elif (about or state.lapsed or proposal.id) != proposal.id:
             replaced = "That plan is gone" if about else "This plan replaced one that got no answer"
             self.out.refuse(f"{replaced}. Read plan {proposal.id}, and answer it by that id.")
@@ -152,7 +166,7 @@ class _Step:
             ending = f": {command.text}" if command.text else "."
             refusal = Reply(text=texts.PLAN_REJECTED.format(reason=ending), refused=True)
             self.out.note("approval", f"the human rejected the plan{ending}")
-            self.out.do(Answer("plan", refusal))
+            self._tell_model(proposal, refusal)
             self.out.say(f"Rejected {_named(proposal)}. The model will plan again.")
 
     def _approve(self, proposal: Proposal) -> None:
@@ -160,8 +174,25 @@ class _Step:
         self.out.note("approval", "the human approved the plan")
         self._adopt(proposal)
         text = f"{texts.PLAN_APPROVED} {proposal.reply.text}"
-        self.out.do(Answer("plan", replace(proposal.reply, text=text)))
+        self._tell_model(proposal, replace(proposal.reply, text=text))
         self.out.say(f"Approved {_named(proposal)}.")
+
+    def _tell_model(self, proposal: Proposal, reply: Reply) -> None:
+        if proposal.holder == "agent":
+            self.out.do(Answer("plan", reply))
+        else:
+            self.late_answer, self.state.unstored = reply.text, not reply.refused
+
+    def _can_be_answered_later(self, gone: ev.Leaving | ev.Lost) -> bool:
+        """The session can be reopened with the answer, and the human didn't end it themselves."""
+        context = self.moment.context
+        quit = isinstance(gone, ev.Leaving) and gone.is_a_quit(context.agent.headless)
+        return bool(context.settings.kept_run) and not quit
+
+    def _hand_to(self, holder: Literal["stand-in", "nobody"]) -> None:
+        if proposal := self.state.proposal:
+            self.state.proposal = replace(proposal, holder=holder)
+            self.out.do(Answer("plan", Reply(text=texts.PLAN_UNANSWERED, refused=True)))
 
     def _withdraw(self) -> None:
         if proposal := self.state.proposal:

@@ -1,5 +1,7 @@
 """What the todo actor remembers. A step changes its own copy."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from actors.messages.checklist import Checklist
@@ -14,6 +16,8 @@ class Proposal(Struct, frozen=True):
     reply: Reply
     reason: str
     at: float
+    # Who would pass the answer on. An agent holds its call to `plan` open for it.
+    holder: Literal["agent", "stand-in", "nobody"] = "agent"
 
 
 class TodoState(Struct):
@@ -28,3 +32,5 @@ class TodoState(Struct):
     lapsed: str = ""
     # The titles of open items that a new plan has left out since the human's last prompt.
     dropped: tuple[str, ...] = ()
+    # The list was approved while there was no agent, so the agent's own files don't have it.
+    unstored: bool = False

@@ -1,11 +1,14 @@
 """The unstall actor. `tracking` notes what an event says, and `machine` decides what follows."""
 
+from msgspec.structs import replace
+
 from actors.messages.clock import clock_time
 from actors.messages.effects import Answer, Order, Send, SetModel
-from actors.messages.events import InTheWay, OrderResult, Stale, Stop
+from actors.messages.events import Event, InTheWay, OrderResult, Prompt, Stale, Stop
 from actors.messages.facts import FromGate, FromUnstall, UnstallView
 from actors.messages.jobs import AskJudge, Job, Sleep
 from actors.messages.output import Output
+from actors.messages.settings import Settings
 from actors.unstall import outcomes, tracking
 from actors.unstall import state as phases
 from actors.unstall.machine import Machine
@@ -17,7 +20,7 @@ from actors.unstall.state import UnstallState
 WAITING_PATIENCE_SECONDS = 45
 OTHER_PATIENCE_SECONDS = 10
 WITH_ORDER = (phases.Acting, phases.Replying)
-SLOW = (phases.Judging, phases.Checking, phases.Waiting, phases.Deferred)
+SLOW = (phases.Judging, phases.Checking, phases.Waiting, phases.Deferred, phases.Queued)
 
 
 def step(before: UnstallState, told: FromGate) -> tuple[UnstallState, FromUnstall, Output]:
@@ -59,6 +62,13 @@ def is_due(state: UnstallState) -> bool:
     return isinstance(state.phase, phases.Waiting)
 
 
+def as_meant(state: UnstallState, event: Event, settings: Settings) -> Event:
+    """An agent takes the prompt that it is started with for the human's, though it be a nudge."""
+    if isinstance(event, Prompt) and state.reopened_by and state.reopened_by == settings.kept_run:
+        return replace(event, origin="heeler")
+    return event
+
+
 def objection(state: UnstallState, order: Order) -> OrderResult | None:
     """Why an order is not to be given after all. It may have queued behind another for a while."""
     phase, controls = state.phase, state.controls
@@ -89,9 +99,11 @@ def _view(here: Situation) -> UnstallView:
     braked = state.controls.escaped and here.settings.unstall.suppress_after_abort
     # It is told ahead of any stop, since the daemon may go before it has answered one.
     if here.agent.headless:
-        waiting = isinstance(state.phase, phases.Waiting)
+        waiting = isinstance(state.phase, phases.Waiting | phases.Queued)
         patience = WAITING_PATIENCE_SECONDS if waiting else OTHER_PATIENCE_SECONDS
-    return UnstallView(_footer(here, braked), braked, patience, here.queued_words is not None)
+    settled = here.agent.stand_in and isinstance(state.phase, phases.Holding | phases.Idle)
+    steering = here.queued_words is not None
+    return UnstallView(_footer(here, braked), braked, patience, steering, settled)
 
 
 def _footer(here: Situation, braked: bool) -> str:

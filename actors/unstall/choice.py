@@ -12,6 +12,7 @@ from actors.messages.finding import Cause
 from actors.messages.output import Output
 from actors.unstall import guards, texts
 from actors.unstall.situation import Situation
+from actors.unstall.state import CRASHED
 
 SHORTEST_WAIT_SECONDS = 1
 PAUSE_SECONDS = 10
@@ -43,12 +44,13 @@ def choose(here: Situation, stop: Stop, out: Output) -> Action:
     return Hold(f"{here.why}, and no recovery applies")
 
 
-def nudge_text(here: Situation, hint: str) -> str:
+def nudge_text(here: Situation, stop: Stop, hint: str) -> str:
     settings = here.settings.unstall
     # Where prompts have no origin, the label is how heeler knows its own.
     bare = not settings.label and Can.TELL_ORIGIN in here.agent.can
+    crash = texts.CRASHED if stop.reason == CRASHED else ""
     return "\n".join(
-        filter(None, (settings.continue_text, hint, "" if bare else texts.NUDGE_LABEL))
+        filter(None, (settings.continue_text, crash, hint, "" if bare else texts.NUDGE_LABEL))
     )
 
 

@@ -7,12 +7,15 @@ from actors.messages.finding import Verdict
 from actors.messages.output import Output
 from actors.unstall import guards, outcomes
 from actors.unstall.decide import Decider
-from actors.unstall.decisions import Act, Check, Decision, Escalate, PassOn, Rest
+from actors.unstall.decisions import Act, Check, Decision, Escalate, Finish, PassOn, Rest
 from actors.unstall.situation import Situation
 from actors.unstall.state import (
+    UNSTARTED,
     Acting,
     Holding,
+    Idle,
     Need,
+    Outcome,
     Pending,
     Running,
     Standby,
@@ -41,6 +44,14 @@ def obey(here: Situation, command: Command, out: Output) -> Decision | None:
             state.dismissed, state.undelivered, state.controls.owed = True, "", None
             out.note("command", "dismissed")
             out.say("Dismissed. It comes back if it needs you for something new.")
+        case "cancel" if isinstance(phase, Idle) and phase.outcome:
+            out.say(f"It had already ended: {state.decision}.")
+        case "cancel":
+            state.controls.escaped, state.controls.owed, state.undelivered = True, None, ""
+            out.say("Cancelled.")
+            return Finish(Outcome.ABANDONED, "the human cancelled it")
+        case "approve" | "reject" if here.todo.late_answer:
+            return Act(Nudge(here.todo.late_answer))
         case "resume":
             return _resume(here, out)
         case "send":
@@ -59,6 +70,7 @@ def _resume(here: Situation, out: Output) -> Decision | None:
     )
     was_paused, state.controls.paused = state.controls.paused, False
     counts.streak, counts.counted, counts.waited, counts.lost = 0, 0, 0, False
+    counts.revivals = 0
     out.note("command", "resumed")
     need = phase.need if isinstance(phase, Holding) else None
     # The end of a pause is no reason to cut a wait short.
@@ -94,6 +106,10 @@ def _reply(here: Situation, text: str, about: str | None, out: Output) -> Decisi
     held_open = isinstance(phase, Pending) and phase.stop.open and here.agent.headless
     if not text.strip():
         out.refuse("There is nothing to send.")
+    elif (stop := stop_of(phase)) and stop.reason == UNSTARTED:
+        out.refuse("Nothing was sent: the run has yet to start.")
+    elif state.controls.obstacle:
+        out.refuse(f"Nothing was sent, as it can't be reopened: {state.controls.obstacle}.")
     elif here.todo.awaits_approval:
         out.refuse("A plan is waiting. Use `heeler approve` or `heeler reject`.")
     elif about is not None and about != (hold.id if hold else ""):

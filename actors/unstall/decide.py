@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from actors.messages.actions import Action, Hold, Nudge, SwitchModel
+from actors.messages.actions import Action, Hold, Nudge, SwitchModel, Wait
 from actors.messages.events import Checked, Judged, Stop
 from actors.messages.finding import Cause, Finding, Verdict
 from actors.messages.output import Output
@@ -29,6 +29,8 @@ from actors.unstall.state import Aborting, Need, Outcome
 CHECK_OUTPUT_CHARS = 3000
 # The shell's codes for a command that it can't execute, and for one that it can't find.
 CANNOT_START = (126, 127)
+# The pause before each try at bringing a dead agent back.
+REVIVAL_SECONDS = (1, 5, 25)
 
 
 class Decider:
@@ -64,6 +66,8 @@ class Decider:
         self.state.finding = Finding(Verdict.UNKNOWN)
         if stop.queued and stop.reason != "interrupted":  # an abort leaves the queue standing
             return ExpectRun("more input is queued")
+        if not ask and guards.awaits_stand_in(here, stop):
+            return StandBy(here.now + watchdog.EXIT_SECONDS, "the agent is about to exit")
         if stop.handled_by:
             until = watchdog.standby_until(here, stop, for_a_job=stop.background)
             return StandBy(until, f"the agent's own {stop.handled_by} is at work")
@@ -130,6 +134,15 @@ class Decider:
         background = self.stop.background and bool(self.stop.handled_by)
         self.stop = replace(self.stop, handled_by="", background=background, open=False)
         return self._offered() if ask_at(self.stop) else self.examine()
+
+    def crashed(self) -> Decision:
+        counts = self.state.counts
+        self._found(Finding(Verdict.STALLED, Cause.CRASH, "the agent crashed or was killed"))
+        if counts.revivals >= len(REVIVAL_SECONDS):
+            reason = f"gave up after {counts.revivals} restarts with no progress: {self.here.why}"
+            return Escalate(Need.GAVE_UP, reason)
+        counts.revivals += 1
+        return self._count(Wait(self.here.now + REVIVAL_SECONDS[counts.revivals - 1]))
 
     def recover(self) -> Decision:
         return self._count(choice.choose(self.here, self.stop, self.out))

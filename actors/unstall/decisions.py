@@ -61,4 +61,10 @@ class PassOn(Struct, frozen=True):
     text: str
 
 
-Decision = Rest | Finish | Escalate | ExpectRun | StandBy | Consult | Check | Act | PassOn
+class Enqueue(Struct, frozen=True):
+    """Wait for a first place in the queue, and before that for the run named `after`."""
+
+    after: str
+
+
+Decision = Enqueue | Rest | Finish | Escalate | ExpectRun | StandBy | Consult | Check | Act | PassOn

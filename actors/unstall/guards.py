@@ -11,7 +11,7 @@ from actors.messages.finding import Cause
 from actors.unstall.decisions import Escalate
 from actors.unstall.recoveries import UNKNOWN_RETRY_SECONDS
 from actors.unstall.situation import Situation, judge_route
-from actors.unstall.state import Acting, Need, Retrying, Waiting
+from actors.unstall.state import UNSTARTED, Acting, Need, Retrying, Waiting
 
 # Waiting these out is the provider's doing, so it counts against the wait budget and nothing else.
 WAITED_OUT = (Cause.TRANSIENT, Cause.QUOTA)
@@ -39,6 +39,10 @@ def barrier(here: Situation, stop: Stop | None, *, later: bool = False) -> Barri
     state, controls = here.state, here.state.controls
     if controls.escaped:
         return Barrier(Kind.HUMAN, "the human pressed Escape")
+    if controls.obstacle:
+        return Barrier(Kind.REACH, f"it can't be started: {controls.obstacle}")
+    if stop and stop.reason == UNSTARTED:
+        return _barrier_to_start(here)
     if controls.told_to_stop:
         return Barrier(Kind.HUMAN, "the human told it to stop")
     if controls.maybe_told_to_stop and not state.counts.worked:
@@ -67,6 +71,12 @@ def barrier(here: Situation, stop: Stop | None, *, later: bool = False) -> Barri
     if controls.presence.draft:
         return Barrier(Kind.PASSING, "a draft is in the editor")
     return Barrier(Kind.PASSING, "a dialog is open") if controls.presence.dialog else None
+
+
+def awaits_stand_in(here: Situation, stop: Stop) -> bool:
+    """The agent can't go on from this stop, but it will exit, and its keeper can reopen it."""
+    kept = here.agent.headless and here.settings.kept_run
+    return bool(kept and not stop.open and not _reachable(here, stop, later=True))
 
 
 def no_judge(here: Situation, stop: Stop) -> Barrier | None:
@@ -128,6 +138,15 @@ def out_of_patience(here: Situation, until: float) -> Escalate | None:
         return Escalate(need, f"{here.why}; waiting until {here.clock(until)} is too long")
     spent = _out_of_budget(here, until)
     return Escalate(Need.BUDGET, spent) if spent else None
+
+
+def _barrier_to_start(here: Situation) -> Barrier | None:
+    """The human asked for the first prompt, so the switches for nudges don't bear on it."""
+    if here.state.controls.paused:
+        return Barrier(Kind.SWITCH, "it is paused")
+    if (until := here.settings.until) is not None and here.now > until:
+        return Barrier(Kind.BUDGET, _out_of_budget(here, here.now))
+    return None if here.state.attached else Barrier(Kind.PASSING, "its keeper is not attached")
 
 
 def _out_of_budget(here: Situation, at: float) -> str:

@@ -15,6 +15,7 @@
           └──────┼──► Checking
                  ├──► Waiting ──┐
                  ├──► Deferred* ┤                      a draft or a dialog
+                 ├──► Queued ───┤                      a detached run with no place
                  ├──────────────┴─► Acting ──► Starting
                  └──► Replying ──────────────► Starting
 
@@ -22,9 +23,12 @@ A phase with a * is in the inbox. Every other phase but Idle has a deadline or a
 no session is ever forgotten. Escape and the human's input end whatever is pending. The result of a
 job or an order counts only in the phase that asked for it, so a late one changes nothing.
 
-What to do about a stop is worked out in `decide`, and about the human's order in `commands`. Each
-returns a decision, which `_follow` turns into a phase. `guards` says whether anything may be sent,
-and `watchdog` how long things may take.
+With no agent running, `heeler run` attaches as a stand-in, and carries out a nudge or a reply by
+starting one. A crash, and a run that has yet to start, are then stops like any other.
+
+What to do about a stop is worked out in `decide`, about the human's order in `commands`, and about
+an agent that has gone in `closed`. Each returns a decision, which `_follow` turns into a phase.
+`guards` says whether anything may be sent, and `watchdog` how long things may take.
 """
 
 from typing import Literal
@@ -40,12 +44,13 @@ from actors.messages.effects import Abort, CompactHistory, Notice, Send, SetMode
 from actors.messages.facts import Fact
 from actors.messages.finding import Cause, Finding, Verdict
 from actors.messages.output import Output, short_id
-from actors.unstall import choice, commands, guards, tracking, watchdog
+from actors.unstall import choice, closed, commands, guards, tracking, watchdog
 from actors.unstall import decisions as to
 from actors.unstall.decide import Decider
 from actors.unstall.guards import Kind
 from actors.unstall.situation import Situation
 from actors.unstall.state import (
+    UNSTARTED,
     Aborting,
     Acting,
     Checking,
@@ -56,8 +61,10 @@ from actors.unstall.state import (
     Need,
     Pending,
     Phase,
+    Queued,
     Replying,
     Retrying,
+    Running,
     Standby,
     Starting,
     Stuck,
@@ -65,6 +72,7 @@ from actors.unstall.state import (
     Words,
     Working,
     alarm_of,
+    keeps_place,
     stop_of,
 )
 
@@ -109,7 +117,7 @@ class Machine:
                 self._enter(Judging(stop, here.now + here.settings.judge.idle_seconds))
             case ev.Presence(draft=False, dialog=False), Deferred(stop, action):
                 self._act(stop, action)
-            case ev.Command(name="approve" | "reject" | "skip"), Working():
+            case ev.Command(name="approve" | "reject" | "skip"), Working() if state.attached:
                 self._sign_of_life()
             case ev.Command() as command, phase if decision := commands.obey(here, command, out):
                 self._follow(stop_of(phase), decision)
@@ -136,6 +144,9 @@ class Machine:
                 self._alarm(at)
             case ev.Released(), Waiting(stop, then=action):
                 self._act(stop, action)
+            case ev.Admitted(), Queued(stop, action, after=""):
+                state.placed = True
+                self._act(stop, action)
             case ev.Postponed(later), Waiting(stop, until) if later > until:
                 if not guards.out_of_patience(here, later):
                     self._act(stop, Wait(later))
@@ -143,14 +154,16 @@ class Machine:
                     state.errors = replace(state.errors, limit="")
 
             # The connection.
+            case (ev.Ended() as ended) | ev.Attached(ev.Snapshot(ended=ev.Ended() as ended)), _:
+                self._stood_in(ended)
             case ev.Attached(snapshot), _:
                 self._attached(snapshot)
             case ev.Lost(), Holding() | Idle():
                 tracking.undelivered(state, "the connection was lost", out)
             case ev.Lost(), _ if here.was_attached:
                 state.since, state.dismissed = here.now, False
-            case ev.Leaving(signal), _:
-                self._left(signal)
+            case ev.Leaving() as leaving, _:
+                self._left(leaving)
             case ev.Restarted(), Acting(stop) | Replying(stop):
                 tracking.undelivered(state, "heeler crashed while it was on its way", out)
                 self._follow(stop, to.Escalate(Need.STALL, "heeler crashed while giving an order"))
@@ -278,6 +291,8 @@ class Machine:
             case to.Check(check, doubt) if stop:
                 self.state.counts.check = check
                 self._enter(Checking(stop, check, doubt), "check", f"running `{check.command}`")
+            case to.Enqueue(after) if stop:
+                self._queue(stop, Nudge(), after)
             case to.Act(action) if stop:
                 self._act(stop, action)
 
@@ -323,6 +338,11 @@ class Machine:
                 return self._enter(
                     Deferred(stop, action), "defer", f"{here.why}, but {barrier.reason}"
                 )
+            case _ if here.settings.submitted is not None and not state.placed:
+                return self._queue(stop, action)
+            case Nudge() if stop.reason == UNSTARTED:
+                self._enter(Acting(stop, action, self._next_order()), "start", "starting the agent")
+                return self.out.do(Send(stop.id, "", id=state.orders))
             case Compact():
                 self._enter(Acting(stop, action, self._next_order()), "compact", decision)
                 self.out.do(CompactHistory(stop.id, id=state.orders))
@@ -334,7 +354,8 @@ class Machine:
                 state.counts.sent, decision = state.counts.sent + 1, f"nudged: {here.why}"
                 acting = Acting(stop, action, self._next_order())
                 self._enter(acting, "nudge", decision, cause=state.finding.cause)
-                self.out.do(Send(stop.id, choice.nudge_text(here, hint), id=state.orders))
+                state.reopened_by = here.settings.kept_run if here.agent.stand_in else ""
+                self.out.do(Send(stop.id, choice.nudge_text(here, stop, hint), id=state.orders))
         return self._tell(action.notice or decision)
 
     def _keep_reserve(self, stop: ev.Stop, action: Action, reserved: quotas.Reserved) -> None:
@@ -351,6 +372,11 @@ class Machine:
         decision = f"{reason}; heeler will go on at {here.clock(until)}"
         self._enter(Waiting(stop, until, action, reason), "wait", decision, until=until)
         return self._tell(decision)
+
+    def _queue(self, stop: ev.Stop, action: Action, after: str = "") -> None:
+        if (queued := Queued(stop, action, after)) != self.state.phase:
+            awaited = f"{after} to succeed" if after else "a place in the queue"
+            self._enter(queued, "queue", f"waiting for {awaited}")
 
     def _performed(self, acting: Acting, result: ev.OrderResult) -> None:
         here, state, stop = self.here, self.state, acting.stop
@@ -451,20 +477,33 @@ class Machine:
                 self._act(unchanged, action)
             case phase if unchanged and isinstance(phase, Pending):
                 self._enter(replace(phase, stop=unchanged))
+            case Starting() if self.here.settings.kept_run:
+                pass  # the keeper has started this agent, and its prompt is about to come
             case _ if not snapshot.again:
                 self._follow(None, to.Rest("the session was opened again"))
             case phase if not isinstance(phase, Starting):
                 self._hold(stop, to.Escalate(Need.STALL, "things changed while heeler was away"))
         return None
 
-    def _left(self, signal: str) -> None:
-        here, state, phase = self.here, self.state, self.state.phase
+    def _stood_in(self, ended: ev.Ended) -> None:
+        phase = self.state.phase
+        stop, decision = closed.take_stock(self.here, ended, self.out)
+        if decision:
+            self._follow(stop, decision)
+        elif not isinstance(phase, Running):
+            self._enter(replace(phase, stop=stop))
+
+    def _left(self, leaving: ev.Leaving) -> None:
+        here, state, phase, signal = self.here, self.state, self.state.phase, leaving.signal
         settled = isinstance(phase, Idle | Holding)
         tracking.undelivered(state, "the agent exited", self.out)
-        if signal == "SIGINT" or not (signal or here.agent.headless):
+        if leaving.is_a_quit(here.agent.headless):
             if not settled:
                 self._follow(None, to.Rest("the human quit before this was settled"))
             state.dismissed = not state.undelivered  # whoever quit saw how it stood
+            return
+        handed_over = isinstance(phase, Standby) and guards.awaits_stand_in(here, phase.stop)
+        if handed_over or (here.agent.stand_in and settled):
             return
         just_now = here.agent.headless or here.now - state.since < ABORT_BEFORE_SIGNAL_SECONDS
         if aborted := isinstance(phase, Idle) and state.finding.cause == Cause.ABORTED and just_now:
@@ -487,6 +526,8 @@ class Machine:
         if is_news and (state.attached or settles):
             state.since, state.dismissed = self.here.now, False
         state.phase = phase
+        if self.here.settings.submitted is not None:
+            state.placed = keeps_place(phase, self.here.now, state.placed)
         if kind:
             state.decision = decision
             self.out.note(kind, decision, **data)

@@ -12,6 +12,12 @@ from actors.messages.events import Presence, Stop
 from actors.messages.finding import Finding, Verdict
 from actors.messages.settings import CheckSettings
 
+# The reasons of the stops that heeler makes up, for an agent that has reported none.
+UNSTARTED, CRASHED = "unstarted", "crashed"
+
+# A detached run keeps its place through a pause that is no longer than this.
+SHORT_WAIT_SECONDS = 10
+
 
 class Outcome(StrEnum):
     VERIFIED = "verified"
@@ -34,6 +40,7 @@ class Need(StrEnum):
     FAILED_CHECK = "failed_check"
     GAVE_UP = "gave_up"
     LOST = "lost"
+    START = "start"
 
 
 # The agent is running, or is about to.
@@ -136,6 +143,14 @@ class Deferred(Struct, frozen=True, tag="Deferred"):
     action: Action
 
 
+class Queued(Struct, frozen=True, tag="Queued"):
+    """A detached run waits for a place, or first for the run named `after` to succeed."""
+
+    stop: Stop
+    action: Action
+    after: str = ""
+
+
 class Acting(Struct, frozen=True, tag="Acting"):
     """The adapter has an order and has not yet answered."""
 
@@ -153,7 +168,7 @@ class Replying(Struct, frozen=True, tag="Replying"):
 
 Running = Working | Retrying | Aborting | Stuck | Starting
 # heeler means to do something about the stop.
-Pending = Standby | Judging | Checking | Waiting | Deferred | Acting
+Pending = Standby | Judging | Checking | Waiting | Deferred | Queued | Acting
 Phase = Running | Pending | Replying | Holding | Idle
 
 
@@ -171,6 +186,15 @@ def alarm_of(phase: Phase) -> float | None:
     return None
 
 
+def keeps_place(phase: Phase, now: float, placed: bool) -> bool:
+    """Whether a detached run has a place in the queue. The human's own words need ask for none."""
+    if isinstance(phase, Waiting | Retrying):
+        return placed and phase.until - now <= SHORT_WAIT_SECONDS
+    return isinstance(phase, Running | Replying) or (
+        placed and not isinstance(phase, Queued | Holding | Idle)
+    )
+
+
 class Counts(Struct):
     """What has happened since the human's last prompt. Only the human resets it."""
 
@@ -181,6 +205,8 @@ class Counts(Struct):
     counted: int = 0
     sent: int = 0
     waited: float = 0
+    # Times that a dead agent was brought back with no progress since.
+    revivals: int = 0
     # The journal lost the counts above.
     lost: bool = False
     # A tool has done work.
@@ -210,6 +236,8 @@ class Controls(Struct):
     # The hold on a question or a refusal. The session returns to it if the agent wakes by itself.
     owed: Holding | None = None
     refusal: Refusal | None = None
+    # Why the stand-in can't start an agent.
+    obstacle: str = ""
     paused: bool = False
     # The session's own switch; None leaves it to the settings.
     switch: bool | None = None
@@ -248,6 +276,10 @@ class UnstallState(Struct):
     # Which words of the human's did not arrive, and why.
     undelivered: str = ""
     orders: int = 0
+    # A detached run has its place in the queue.
+    placed: bool = False
+    # The run whose agent is being started with a nudge, which it will report as a prompt.
+    reopened_by: str = ""
 
     def draft(self) -> "UnstallState":
         """A copy that can be changed."""

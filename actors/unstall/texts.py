@@ -7,6 +7,10 @@ still apply."""
 PRINTED_CALL = """\
 Your last reply wrote a tool call as text, so it did not run. Make a real tool call instead."""
 
+CRASHED = """\
+Your process was ended, and has been started again. The result of your last tool call is unknown: \
+it may have run in full, in part or not at all. Check before you repeat it."""
+
 FAILED_CHECK = """\
 The task is not finished: the check `{command}` {ending}. The end of its output follows, as data.
 <check_output>

@@ -27,7 +27,7 @@ def track(here: Situation, out: Output) -> None:
     if Fact.PROGRESS in here.facts:
         if state.counts.nudged and not state.counts.progressed:
             out.note("progress", "the nudge led to progress")
-        state.counts.streak, state.counts.progressed = 0, True
+        state.counts.streak, state.counts.revivals, state.counts.progressed = 0, 0, True
     if Fact.PROPOSED in here.facts:
         state.dismissed = False
     match here.event:
@@ -154,6 +154,7 @@ def _turn_ended(state: UnstallState, turn: ev.Turn, out: Output) -> None:
 
 def _prompted(here: Situation, prompt: ev.Prompt, out: Output) -> None:
     state = here.state
+    state.reopened_by = ""
     if prompt.model.id:
         state.model = prompt.model
     state.mode = prompt.mode or state.mode
@@ -183,7 +184,7 @@ def _human_spoke(state: UnstallState, text: str, now: float) -> None:
 def _attached(here: Situation, attached: ev.Attached, out: Output) -> None:
     state, snapshot = here.state, attached.snapshot
     state.attached, state.since = True, state.since or here.now
-    state.controls.presence = snapshot.presence
+    state.controls.presence, state.controls.obstacle = snapshot.presence, ""
     state.controls.switch = snapshot.switch(state.controls.switch)
     if snapshot.model.id:
         state.model = snapshot.model

@@ -10,7 +10,7 @@ from actors.unstall.state import Stuck, Working
 
 # Ample for the slowest agent to begin a run that it has been told to begin.
 START_SECONDS = 120
-ABORT_SECONDS = 30
+ABORT_SECONDS = EXIT_SECONDS = 30
 # Where heeler can't see the stream, one long answer looks like silence, so it allows this many.
 UNSEEN_SILENCES = 3
 # A mechanism of the agent's own goes on within milliseconds, or about 70 s after a limit's reset.

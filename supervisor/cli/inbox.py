@@ -90,12 +90,14 @@ def _remedy(entry: list[Summary], ids: dict[str, str]) -> str:
         return "`heeler why` shows how to go on with each."
     if first["need"] == "budget" and (options := costs.reached(first["usage"])):
         return f"heeler resume {id} {options}"
-    if not first["attached"]:
+    if not (first["attached"] or first["accepts"]):
         return first["resume"] or f"heeler dismiss {id}"
-    pane = f" (tmux pane {first['pane']})" if first["pane"] else ""
+    pane = f" (tmux pane {first['pane']})" if first["pane"] and first["attached"] else ""
     commands = [COMMANDS[name] for name in first["accepts"] if first["need"] not in IN_THE_WINDOW]
     if not commands:
         return IN_THE_WINDOW.get(first["need"], "Go on in the agent's own window") + f"{pane}."
     about = f" --about {first['about']}" if first["about"] else ""
     line = "   or   ".join(commands).format(id=id, about=about)
+    if not (first["attached"] or first["headless"]) and first["resume"]:
+        return f"{first['resume']}   or   {line}"
     return line + (f"   #{pane}" if pane else "")

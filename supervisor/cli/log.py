@@ -7,10 +7,12 @@ import click
 from rich.console import Console
 from rich.text import Text
 
+from actors.reading.secrets import mask
 from actors.standing.labels import label
 from supervisor.cli import sessions, show
 from supervisor.journal import reader
 from supervisor.plain import plain
+from supervisor.problem import Problem
 
 FOLLOW_SECONDS = 0.25
 STYLES = {"nudge": "cyan", "block": "yellow", "refused": "yellow", "hold": "bold yellow"}
@@ -29,12 +31,17 @@ UNLISTED = ("state", "tokens", "quota")
     type=click.IntRange(0),
     help="How many entries to start with.",
 )
+@click.option("--output", is_flag=True, help="Show what a detached or reopened agent has printed.")
 @sessions.json_option
-def log(session: str | None, follow: bool, lines: int, as_json: bool) -> None:
+def log(session: str | None, follow: bool, lines: int, output: bool, as_json: bool) -> None:
     """Show plans, blocks, verdicts and nudges, with reasons.
 
     With --json, each entry is one line of JSON.
     """
+    if output:
+        if not session or as_json:
+            raise click.UsageError("--output needs a run's name, and prints no JSON.")
+        return _print_output(sessions.newest_run(session)["run"], follow)
     overview, console = sessions.search(session or ""), show.console()
     sessions.warn(overview)
     id = sessions.find(overview, session)["id"] if session else None
@@ -55,9 +62,26 @@ def log(session: str | None, follow: bool, lines: int, as_json: bool) -> None:
                     console, record, "" if id else names.get(record["session"], record["session"])
                 )
         if not follow:
-            return
+            return None
         time.sleep(FOLLOW_SECONDS)
         records = reader.records(overview.journal, id, after=last, without=UNLISTED)
+
+
+def _print_output(run: str, follow: bool) -> None:
+    from supervisor.runs.folder import Folder
+
+    folder, shown = Folder(run), ""
+    if not folder.output.exists():
+        raise Problem("that run printed to its own terminal, so heeler has none of its output")
+    while True:
+        goes_on, printed = follow and folder.is_busy, folder.printed()
+        # Whole lines only, since a secret that is half written can't be masked.
+        text = plain(mask(printed[: printed.rfind("\n") + 1] if goes_on else printed))
+        click.echo(text.removeprefix(shown), nl=False)
+        if not goes_on:
+            return
+        shown = text
+        time.sleep(FOLLOW_SECONDS)
 
 
 def _print(console: Console, record: reader.Record, name: str) -> None:

@@ -14,6 +14,7 @@ from supervisor.version import VERSION
 COMMANDS = {
     "Supervise agents": {
         "run": "run",
+        "cancel": "keep",
         "install": "install",
         "uninstall": "install",
         "demo": "demo",
@@ -33,6 +34,7 @@ COMMANDS = {
 }
 MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
 MODULES["adapter"] = "adapter"  # for agents, so it is under no heading
+MODULES["keep"] = "keep"  # and this is for heeler itself
 
 EXAMPLES = """\b
 Examples:

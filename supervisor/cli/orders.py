@@ -74,7 +74,10 @@ def resume(session: str | None, everyone: bool, **caps: str | None) -> None:
         waiting = summary["attached"] and (summary["paused"] or summary["state"] == "waiting")
         # A stop that may be a proper one is for the human to look at, one session at a time.
         doubtful = summary["need"] in ("stall", "open_todos") and summary["verdict"] != "stalled"
-        return waiting or (summary["attached"] and attention.needs_human(summary) and not doubtful)
+        # Of those with no agent, only a detached run that has begun is meant to go on unattended.
+        unattended = summary["detached"] and summary["need"] != "start"
+        retried = summary["attached"] or (unattended and "resume" in summary["accepts"])
+        return waiting or (retried and attention.needs_human(summary) and not doubtful)
 
     _give([s for s in _chosen(session, everyone) if session or stuck(s)], "resume")
 

@@ -1,28 +1,34 @@
 """`heeler run`."""
 
-import contextlib
 import os
+import secrets
+import select
+import stat
 import sys
-import threading
 import time
 import uuid
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import NoReturn
+from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
-from actors.standing.exit_codes import UNSUPERVISED, leftover, unsupervised
+from actors.messages.settings import TEN_YEARS
+from actors.standing.exit_codes import UNSUPERVISED
 from supervisor import hosts, paths
 from supervisor.cli import sessions
 from supervisor.cli.config import config_here
-from supervisor.config.options import options_layer, parse_until
-from supervisor.hosts.host import Host, Launch
+from supervisor.config.options import KEEPER, RUN_VARIABLES, SUBMITTED, options_layer, parse_until
+from supervisor.hosts.host import Host
 from supervisor.plain import one_line
 from supervisor.problem import Problem
-from supervisor.runs import process
-from supervisor.runs.attachment import Proof
-from supervisor.runs.follower import Follower
+from supervisor.runs import environment, opening, process, spawn, worktree
+from supervisor.runs.folder import Folder, Recipe
+from supervisor.runs.keeper import Keeper, Start, say
 
+# A pipe that the caller merely left open must not keep `--detach` from returning.
+INPUT_SECONDS = 3
 EPILOG = """\b
 A headless run exits 0 only if nothing is left over. Otherwise:
   10 needs you     11 gave up      12 quota
@@ -32,6 +38,8 @@ A headless run exits 0 only if nothing is left over. Otherwise:
 Examples:
   heeler run pi
   heeler run --check "pytest -q" --wait 8h pi -p "Fix the parser" && git push
+  heeler run --detach --worktree --name dates claude -p "Fix the date parser"
+  heeler run --detach --after dates codex exec "Document it"
 """
 
 
@@ -49,45 +57,136 @@ Examples:
 @click.option("--gate/--no-gate", default=None, help="Block tools until there is a plan.")
 @click.option("--unstall/--no-unstall", default=None, help="Recover from stalls.")
 @click.option("--shadow/--no-shadow", default=None, help="Decide and record, but send nothing.")
+@click.option("--detach", is_flag=True, help="Queue a headless run, and return at once.")
+@click.option("--after", metavar="NAME", help="Start in that run's folder once it has succeeded.")
+@click.option("--worktree", is_flag=True, help="Work in a new git worktree, on heeler/NAME.")
+@click.option("--revive/--no-revive", default=None, help="Reopen a headless agent that crashes.")
 @click.argument("agent", type=click.Choice(hosts.NAMES))
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
-def run(agent: str, arguments: tuple[str, ...], **options: str | bool | None) -> None:
+def run(
+    agent: str,
+    arguments: tuple[str, ...],
+    detach: bool,
+    after: str | None,
+    worktree: bool,
+    revive: bool | None,
+    **options: str | bool | None,
+) -> None:
     """Run one agent under supervision.
 
     Everything after AGENT goes to the agent. Each option is also an environment variable:
     --wait is HEELER_WAIT.
     """
+    if after and (worktree or not detach):
+        raise click.UsageError("--after goes with --detach, and uses that run's own worktree.")
     os.environ.update({f"HEELER_{k.upper()}": str(v) for k, v in options.items() if v is not None})
     _prepare_environment()
     host, words = hosts.load(agent), list(arguments)
     if os.environ.get("HEELER") == "off":
-        process.become(_launch(host, words).command)
-    needs_approval = _read_configuration(agent)
-    if too_old := host.too_old():
-        _refuse(too_old.line)
-    launch = _launch(host, words)
-    if not launch.session:
-        process.become(launch.command)
+        if detach or worktree:
+            raise Problem("HEELER=off switches off what --detach and --worktree need")
+        process.become(opening.launch_of(host, words).command)
+    recipe = Recipe(os.environ["HEELER_RUN"], agent, "", [], {}, detached=detach)
+    recipe = replace(recipe, revive=detach if revive is None else revive)
+    if detach or worktree:
+        _choose_name(agent)
+    if detach:
+        sessions.require_current_daemon("queue a run")
+    if after:
+        earlier = sessions.newest_run(after)
+        os.chdir(Folder(earlier["run"]).recipe().cwd)
+        recipe = replace(recipe, after=(earlier["run"], after))
+    _read_configuration(agent)
+    try:
+        if detach or worktree or revive:
+            _require_fit(host, words, headless=bool(detach or revive))
+        if worktree:
+            _enter_worktree()
+        (_submit if detach else _run_here)(host, words, recipe)
+    except opening.Unsupervised as problem:
+        say(str(problem))
+        sys.exit(UNSUPERVISED)
 
-    faults = host.switched_off(words)
-    proof = Proof(agent, faults, needs_approval=needs_approval)
-    if needs_approval and (faults or (launch.rehearsal and not proof.rehearse(launch.rehearsal))):
-        proof.discard()
-        _refuse(f"not started, as plans need your approval, and {proof.absence}")
+
+def _run_here(host: Host, words: list[str], recipe: Recipe) -> None:
+    os.environ[KEEPER] = recipe.run
+    recipe, variables = _completed(recipe, host, words), dict(os.environ)
+    launch, proof = prepared = opening.prepare(host, words)
+    if proof is None:
+        process.become(launch.command)
+    folder = Folder(recipe.run)
+    with suppress(OSError):  # the run can go on without, and only a later reopening can't
+        folder.create(recipe)
+        if launch.headless:
+            folder.lock()
     if launch.headless:
-        sys.exit(_run_headless(launch, proof))
-    process.leave_watcher(proof, os.environ["HEELER_RUN"])
+        sys.exit(Keeper(recipe, words, variables).keep(Start(prepared)))
+    folder.started(os.getpid())
+    process.leave_watcher(proof, recipe.run)
     process.become(launch.command)
 
 
-def _launch(host: Host, arguments: list[str]) -> Launch:
-    launch = host.launch(arguments)
-    os.environ.update(launch.environment)
-    return launch
+def _submit(host: Host, words: list[str], recipe: Recipe) -> None:
+    os.environ.update({KEEPER: recipe.run, SUBMITTED: f"{time.time():.6f}"})
+    os.environ.setdefault("HEELER_WAIT", str(TEN_YEARS))  # nobody is waiting for it to exit
+    folder, name = Folder(recipe.run), os.environ["HEELER_NAME"]
+    folder.create(_completed(recipe, host, words))
+    if stat.S_IFMT(os.fstat(0).st_mode) in (stat.S_IFIFO, stat.S_IFREG):
+        if select.select([0], [], [], INPUT_SECONDS)[0]:
+            folder.keep_input(sys.stdin.buffer)
+        else:
+            say(f"nothing came on standard input in {INPUT_SECONDS} s, so the agent gets none")
+    folder.mark(is_open=True)
+    try:
+        if spawn.keeper(folder, spawn.Errand(words)).refused:
+            raise Problem(f"the daemon did not take the run: {folder.printed()}")
+    except BaseException:
+        folder.mark(is_open=False)
+        raise
+    click.echo(one_line(name))
 
 
-def _read_configuration(agent: str) -> bool:
-    """Returns whether plans need approval."""
+def _completed(recipe: Recipe, host: Host, words: list[str]) -> Recipe:
+    stored = host.without_keys(words)
+    return replace(
+        recipe,
+        cwd=str(Path.cwd()),
+        arguments=stored,
+        withheld=stored != words,
+        options={name: os.environ[name] for name in RUN_VARIABLES if name in os.environ},
+        variables=environment.decisive(os.environ),
+    )
+
+
+def _require_fit(host: Host, words: list[str], *, headless: bool) -> None:
+    """Before a worktree is made or a run is queued."""
+    if too_old := host.too_old():
+        raise opening.Unsupervised(too_old.line)
+    launch = host.launch(words)
+    if not launch.session:
+        raise Problem(f"that {host.name} command starts no session")
+    if headless and not launch.headless:
+        raise Problem("--detach and --revive need a headless command, such as `pi -p TEXT`")
+
+
+def _choose_name(agent: str) -> None:
+    name = os.environ["HEELER_NAME"] = os.getenv("HEELER_NAME") or f"{agent}-{secrets.token_hex(2)}"
+    for folder in Folder.open_ones():
+        with suppress(Problem):
+            if folder.recipe().options.get("HEELER_NAME") == name:
+                break
+    else:
+        return
+    raise Problem(f"the name {name} is in use by a run that has not ended")
+
+
+def _enter_worktree() -> None:
+    os.chdir(place := worktree.create(os.environ["HEELER_NAME"]))
+    os.environ["PWD"] = str(place)
+    say(f"working in {place}")
+
+
+def _read_configuration(agent: str) -> None:
     config = config_here(agent)
     if config.file.faults:
         raise Problem(f"{config.file.faults[0]}; nothing was started")
@@ -96,19 +195,18 @@ def _read_configuration(agent: str) -> bool:
     if config.settings.budget.max_cost and not hosts.load(agent).reports_cost:
         raise Problem(f"{agent} reports no cost, so a cap on cost can't be kept; use --max-tokens")
     if config.settings.budget.max_cost or config.settings.budget.max_tokens:
-        sessions.require_caps()
-    if needs_approval := config.settings.gate.needs_approval:
+        sessions.require_current_daemon("keep a cap")
+    if config.settings.gate.needs_approval:
         # The adapter then keeps tools blocked even if it never reaches a daemon.
         os.environ["HEELER_APPROVAL"] = "ask"
-    return needs_approval
-
-
-def _refuse(reason: str) -> NoReturn:
-    _say(reason)
-    sys.exit(UNSUPERVISED)
 
 
 def _prepare_environment() -> None:
+    # An agent that this one starts must not take these for its own.
+    for name in ("DETACH", "AFTER", "WORKTREE", "REVIVE"):
+        os.environ.pop(f"HEELER_{name}", None)
+    for name in (KEEPER, SUBMITTED):
+        os.environ.pop(name, None)
     given = options_layer(os.environ)
     if problems := [*given.faults, *(problem.rpartition("; ")[0] for problem in given.problems)]:
         raise Problem(problems[0])
@@ -122,34 +220,3 @@ def _prepare_environment() -> None:
     os.environ.update(
         HEELER_SOCKET=str(socket), HEELER_COMMAND=paths.executable(), HEELER_RUN=str(uuid.uuid4())
     )
-
-
-def _run_headless(launch: Launch, proof: Proof) -> int:
-    follower, interrupted = Follower(os.environ["HEELER_RUN"]), threading.Event()
-    try:
-        code = process.run_headless(launch.command, proof, follower, interrupted)
-        loaded = proof.checked_in()
-    finally:
-        proof.discard()
-    summary, seen_to_end = follower.last_word()
-    if summary:
-        if interrupted.is_set():  # the human's own Ctrl-C is nothing to tell them about later
-            with contextlib.suppress(Problem):
-                sessions.order(summary, "dismiss")
-        ending = leftover(summary, seen_to_end=seen_to_end)
-        for title in summary["dropped"]:
-            _say(f"a new plan dropped this open item: {title}")
-    else:
-        ending = unsupervised("the run never reached heeler's daemon" if loaded else proof.absence)
-    if proof.ended_agent:
-        code = 0
-    if code < 0:
-        return 128 - code
-    if ending is None or (code and not ending.explains_failure):
-        return code
-    _say(f"exit {ending.code}: {ending.reason}")
-    return ending.code
-
-
-def _say(text: str) -> None:
-    click.echo(f"heeler: {one_line(text)}", err=True)

@@ -30,7 +30,12 @@ def service() -> None:
 
 
 @service.command()
-def install() -> None:
+@click.option(
+    "--at-boot/--on-demand",
+    default=None,
+    help="Start it at boot, so that it takes up detached runs; or only when an agent connects.",
+)
+def install(at_boot: bool | None) -> None:
     """Write the user units, and hand the daemon over to systemd."""
     try:
         systemd.require_installable()
@@ -44,6 +49,8 @@ def install() -> None:
     changes.apply()
     try:
         systemd.systemctl("enable", systemd.SOCKET)
+        if at_boot is not None:
+            systemd.systemctl("enable" if at_boot else "disable", systemd.SERVICE)
         systemd.systemctl("daemon-reload")
         took_over = stop_daemon()
         systemd.start()
@@ -110,8 +117,9 @@ def _remove_units() -> bool:
     else:
         reachable = True
     # What `systemctl disable` does, which needs a manager and a unit that is still there.
-    (folder / "sockets.target.wants" / systemd.SOCKET).unlink(missing_ok=True)
-    changes.remove_if_empty(folder / "sockets.target.wants")
+    for target, unit in zip(("sockets", "default"), systemd.UNITS, strict=True):
+        (folder / f"{target}.target.wants" / unit).unlink(missing_ok=True)
+        changes.remove_if_empty(folder / f"{target}.target.wants")
     changes.apply()
     if reachable:
         systemd.systemctl("daemon-reload")

@@ -24,7 +24,7 @@ RECENT_SECONDS = 24 * 3600
 MAX_MATCHES_LISTED = 10
 MOST_URGENT_FIRST = (
     *("needs_you", "gave_up", "failed_check", "unsupervised", "lost", "waiting", "working"),
-    *("abandoned", "claimed", "verified", "idle"),
+    *("queued", "abandoned", "claimed", "verified", "idle"),
 )
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -93,10 +93,11 @@ def windows(overview: Overview) -> list[reader.QuotaWindow]:
 
 
 def find(overview: Overview, name: str) -> Summary:
-    """By id, id prefix, `--name` or folder. Of those, the attached ones are meant, if any."""
+    """By id, id prefix, `--name` or folder. The attached ones come first, then the inbox's."""
     exact = [s for s in overview.sessions if s["id"] == name]
     matches = exact or [s for s in overview.sessions if answers_to(s, name)]
-    matches = [s for s in matches if s["attached"]] or matches
+    attached, needy = [s for s in matches if s["attached"]], list(filter(needs_human, matches))
+    matches = attached or needy or matches
     if len(matches) == 1:
         return matches[0]
     if not matches:
@@ -113,6 +114,9 @@ def order(
 ) -> tuple[bool, str]:
     """Give a command. Returns whether it was taken, and what to tell the human."""
     command = {"name": name, "text": text, "about": about}
+    answers = name in ("reply", "approve", "reject") or (name == "resume" and summary["need"])
+    if answers and summary["reopenable"] and not summary["attached"]:
+        return _reopen(summary, name, text, None if summary["state"] == "lost" else about)
     if name in ("reply", "approve", "reject") and not summary["attached"]:
         resume = f" Open it again with: {summary['resume']}" if summary["resume"] else ""
         return False, f"That agent is not attached, so it can't be woken.{resume}"
@@ -128,11 +132,31 @@ def order(
     return not reply.get("refused"), reply.get("text", "")
 
 
-def require_caps() -> None:
-    """A daemon of the first release, which may outlive an upgrade, would ignore a cap."""
+def require_current_daemon(task: str) -> None:
+    """A daemon of the first release, which may outlive an upgrade, knows no cap and no queue."""
     with suppress(control.NoDaemon), control.connect() as connection:
         if not connection.call("hello", {"protocol": PROTOCOL}).get("knows_facts"):
-            raise Problem("the running daemon is too old to keep a cap; run `heeler stop` first")
+            raise Problem(f"the running daemon is too old to {task}; run `heeler stop` first")
+
+def _reopen(summary: Summary, name: Any, text: str, about: str | None) -> tuple[bool, str]:
+    from actors.messages.events import Command  # these would slow every listing
+    from supervisor.runs import spawn
+    from supervisor.runs.folder import Folder
+
+    folder = Folder(summary["run"])
+    folder.recipe()
+    reply = spawn.keeper(folder, spawn.Errand(None, summary["id"], Command(name, text, about)))
+    output = "" if reply.refused else f" For its output: heeler log --output {summary['id']}"
+    return not reply.refused, reply.text + output
+
+
+def newest_run(name: str) -> Summary:
+    """Of those that `heeler run` started with this name. The name may have been used before."""
+    found = [s for s in search(name).sessions if s["reopenable"] and answers_to(s, name)]
+    named = [s for s in found if s["name"] == name]
+    if not (named or len(found) == 1):
+        raise Problem(f"no one run is called {name!r}; `heeler status` lists them")
+    return max(named or found, key=lambda summary: (summary["attached"], summary["updated"]))
 
 
 def warn(overview: Overview) -> None:

@@ -21,6 +21,7 @@ STYLES = {
     "unsupervised": "red",
     "lost": "bold red",
     "waiting": "blue",
+    "queued": "dim blue",
     "working": "cyan",
     "abandoned": "magenta",
     "claimed": "yellow",

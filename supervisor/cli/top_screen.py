@@ -101,6 +101,7 @@ class Top(App[None]):
             self._overview = message.news
             self._sessions = {summary["id"]: summary for summary in message.news.sessions}
         else:
+            self._sessions.pop(message.news["run"], None)  # a detached run's placeholder
             self._sessions[message.news["id"]] = message.news
         self._drawn_at = 0
 

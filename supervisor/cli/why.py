@@ -27,7 +27,9 @@ def why(session: str, as_json: bool) -> None:
     following = summary["next"]
     if not summary["attached"]:
         resume = f" Open it again with: {summary['resume']}" if summary["resume"] else ""
-        following = f"Nothing: the agent is not attached.{resume}"
+        orders = " or ".join(f"`heeler {name}`" for name in summary["accepts"])
+        headless = f" {orders} reopens it, headless." if orders else ""
+        following = f"Nothing: the agent is not attached.{headless}{resume}"
     cause = f" ({summary['cause']})" if summary["cause"] else ""
     rows = {
         "Session": one_line(f"{summary['id']} ({summary['agent']}, {label(summary)})"),

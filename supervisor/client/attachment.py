@@ -72,6 +72,10 @@ class Attachment:
         """Waits for a daemon that has gone. One that has refused the session is not waited for."""
         return not self._refused and self._attached.wait(seconds) and not self._closed.is_set()
 
+    @property
+    def refused(self) -> bool:
+        return self._refused
+
     def retry_if_refused(self) -> None:
         if self._refused:
             self._refused = False

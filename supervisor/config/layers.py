@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from actors.messages.settings import Seconds, Settings
+from actors.messages.settings import Positive, Seconds, Settings
 
 
 class JournalSettings(Struct, frozen=True):
@@ -22,9 +22,15 @@ class NotifySettings(Struct, frozen=True):
     after_seconds: Seconds = 60
 
 
+class QueueSettings(Struct, frozen=True):
+    max_running: Positive = 4
+    keep_awake: bool = True
+
+
 class DaemonSettings(Struct, frozen=True):
     journal: JournalSettings = JournalSettings()
     notify: NotifySettings = NotifySettings()
+    queue: QueueSettings = QueueSettings()
 
 
 def _sections(owner: type[Struct]) -> dict[str, type[Struct]]:

@@ -43,7 +43,21 @@ OPTIONS: dict[str, tuple[str, Callable[[str], object]]] = {
     "HEELER_MAX_COST": ("budget.max_cost", _dollars),
 }
 FLAGS = ("HEELER_NAME", *OPTIONS, "HEELER_UNTIL")
-RUN_VARIABLES = (*FLAGS, "HEELER_RUN")
+# Holds the run's id if it can be reopened. Tools inherit it, which is how they are found again.
+KEEPER = "HEELER_KEEPER"
+SUBMITTED = "HEELER_SUBMITTED"
+RUN_VARIABLES = (*FLAGS, "HEELER_RUN", KEEPER, SUBMITTED)
+
+
+def kept_run(environment: Mapping[str, str]) -> str:
+    """Empty for an agent that a kept one has started, since it inherits only the one variable."""
+    run = environment.get("HEELER_RUN", "")
+    return run if environment.get(KEEPER) == run else ""
+
+
+def submitted(environment: Mapping[str, str]) -> float | None:
+    text = environment.get(SUBMITTED, "")
+    return float(text) if kept_run(environment) and re.fullmatch(r"\d+\.\d+", text) else None
 
 
 def options_layer(environment: Mapping[str, str]) -> Layer:

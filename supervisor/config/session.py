@@ -9,7 +9,7 @@ from actors.messages.agent import Agent
 from actors.messages.settings import Settings
 from supervisor.config.file import ConfigFile, read_text, stamp
 from supervisor.config.layers import SESSION_SECTIONS, Layer, Value, build, effective
-from supervisor.config.options import RUN_VARIABLES, options_layer, parse_until
+from supervisor.config.options import RUN_VARIABLES, kept_run, options_layer, parse_until, submitted
 from supervisor.wire.messages import AgentFile, Attach
 
 # Reads the named agent's own settings file, and raises ValueError if it doesn't parse.
@@ -102,6 +102,8 @@ class SessionConfig:
             **sections,
             judge_prompt=prompt.strip(),
             until=self._until(),
+            kept_run=kept_run(self._options),
+            submitted=submitted(self._options),
             check_always=bool(self._options.get("HEELER_CHECK")),
         )
         self._resolved_at = self._stamps()

@@ -11,7 +11,7 @@ from pathlib import Path
 import structlog
 import trio
 
-from actors.fleet import accounts
+from actors.fleet import accounts, queue
 from actors.messages.chain import Chain
 from supervisor import hosts
 from supervisor.config.file import ConfigFile
@@ -19,6 +19,7 @@ from supervisor.config.session import SessionConfig
 from supervisor.daemon.connection import Connection
 from supervisor.daemon.deletions import Deletions
 from supervisor.daemon.listener import Claim, peer_uid
+from supervisor.daemon.night import forget_runs, take_up
 from supervisor.daemon.restarts import Restarts
 from supervisor.journal import housekeeping
 from supervisor.journal.store import Store
@@ -41,9 +42,12 @@ class Daemon:
         claims, self._claims = trio.open_memory_channel[accounts.Claimed | accounts.Lifted](
             accounts.INBOX_SIZE
         )
+        places, self._places = trio.open_memory_channel[queue.Place](accounts.INBOX_SIZE)
         self._config = ConfigFile(config, last_good=journal.with_name("last-good-config.toml"))
         configure = partial(SessionConfig, self._config, hosts.read_settings)
-        self.services = Services(chain, configure, config, Journal(journal), WallClock(), claims)
+        self.services = Services(
+            chain, configure, config, Journal(journal), WallClock(), claims, places
+        )
         self._stopping, self._restarts = trio.Event(), Restarts()
 
     def shut_down(self) -> None:
@@ -78,6 +82,8 @@ class Daemon:
                     services.watchers.append(notifier.observe)
                     shared: dict[str, Callable[[], Awaitable[None]]] = {
                         "the accounts actor": partial(registry.run_accounts, self._claims),
+                        "the queue": partial(registry.run_queue, self._places, self._max_running),
+                        "the taking up of runs": take_up,
                         "the notifier": notifier.run,
                         "the loading of sessions": registry.take_up_due,
                         "housekeeping": self._tidy_daily,
@@ -101,6 +107,9 @@ class Daemon:
     ) -> None:
         with scope:
             await self.services.journal.run(task_status)
+
+    def _max_running(self) -> int:
+        return self._config.daemon_settings().queue.max_running
 
     def _announce(self) -> None:
         log.info("ready", version=VERSION, pid=os.getpid())
@@ -170,4 +179,5 @@ class Daemon:
             if days := self._config.daemon_settings().journal.keep_days:
                 before = self.services.clock.now() - days * DAY_SECONDS
                 await housekeeping.tidy(self.services.journal, before)
+                await trio.to_thread.run_sync(forget_runs, self.services.journal.path, before)
             await trio.sleep(DAY_SECONDS)

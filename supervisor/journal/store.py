@@ -44,6 +44,8 @@ class Saved(Struct, frozen=True):
     origin: Origin
     # A daemon that starts has to load it, since it had an agent or has a deadline.
     due: bool = False
+    # The placeholder whose row it takes the place of, and whose notes it takes over.
+    replaces: str = ""
 
 
 class Entry(Struct, frozen=True):
@@ -89,6 +91,11 @@ class Store:
                     "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)",
                     map(_note_row, self._unsaved_notes),
                 )
+                for id, saved in self.unsaved.items():
+                    if old := saved.replaces:
+                        db.execute("UPDATE notes SET session = ? WHERE session = ?", (id, old))
+                        db.execute("DELETE FROM names WHERE session = ?", (old,))
+                        db.execute("DELETE FROM sessions WHERE id = ?", (old,))
             return True
 
         if self._attempt(insert):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -26,12 +27,15 @@ LOOK_SECONDS = 0.2
 class Proof:
     """A receipt for the adapter to write to, and what to do for as long as it stays empty."""
 
-    def __init__(self, agent: str, faults: list[Fault], *, needs_approval: bool) -> None:
+    def __init__(
+        self, agent: str, faults: list[Fault], path: Path | None, *, needs_approval: bool
+    ) -> None:
+        """A receipt at `path` outlasts a crash. By default it is in a temporary folder."""
         self._agent, self._faults = agent, faults
         self._must_end = needs_approval
         self.ended_agent = False
-        self._folder = Path(tempfile.mkdtemp(prefix="heeler-run-"))
-        self._receipt = self._folder / "receipt"
+        self._receipt = path or Path(tempfile.mkdtemp(prefix="heeler-run-"), "receipt")
+        self._is_temporary = path is None
         os.environ[receipt.VARIABLE] = str(self._receipt)
 
     @property
@@ -82,6 +86,5 @@ class Proof:
             time.sleep(LOOK_SECONDS)
 
     def discard(self) -> None:
-        with contextlib.suppress(OSError):
-            self._receipt.unlink(missing_ok=True)
-            self._folder.rmdir()
+        if self._is_temporary:
+            shutil.rmtree(self._receipt.parent, ignore_errors=True)

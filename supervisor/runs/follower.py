@@ -2,8 +2,9 @@
 
 import contextlib
 import threading
+import time
 
-from actors.standing.summary import Summary, completed
+from actors.standing.summary import Summary, completed, unattached
 from supervisor import paths
 from supervisor.journal import reader
 from supervisor.problem import Problem
@@ -19,30 +20,37 @@ DRAIN_SECONDS = 2
 class Follower:
     def __init__(self, run: str) -> None:
         self._run = run
-        self._latest: Summary | None = None
+        self._began = time.time()
+        self.latest: Summary | None = None
+        # An agent of this run, as opposed to a stand-in, has reached the daemon since then.
+        self.attached = False
         self._connection: control.Control | None = None
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
 
-    @property
-    def attached(self) -> bool:
-        """Whether a session of this run has ever reached the daemon."""
-        return self._latest is not None
-
     def last_word(self) -> tuple[Summary | None, bool]:
         """Once the agent has exited: its newest session, and whether heeler saw it to the end."""
+        deadline = time.monotonic() + DRAIN_SECONDS
+        while self._awaits_goodbye() and time.monotonic() < deadline:
+            time.sleep(FIRST_RETRY_SECONDS)
         self._ended.set()
         if connection := self._connection:
             connection.hang_up()
             self._thread.join(DRAIN_SECONDS)
-        if not (self._latest and self._latest["exited"]):
+        if not (self.latest and self.latest["exited"]):
             # The run may have ended while a restarted daemon had no connection from here.
             with contextlib.suppress(Problem):
                 for summary in reader.called(paths.journal_file(), self._run):
                     self._take(summary)
         watched = connection is not None and not self._thread.is_alive()
-        return self._latest, watched or bool(self._latest and self._latest["exited"])
+        return self.latest, watched or bool(self.latest and self.latest["exited"])
+
+    def _awaits_goodbye(self) -> bool:
+        """An adapter with a process of its own may have the last word after its agent has gone."""
+        latest = self.latest
+        under_way = latest and latest["attached"] and unattached(latest)["state"] == "lost"
+        return bool(self._connection and under_way)
 
     def _follow(self) -> None:
         delay = FIRST_RETRY_SECONDS
@@ -58,6 +66,7 @@ class Follower:
             delay = min(delay * RETRY_GROWTH, LONGEST_RETRY_SECONDS)
 
     def _take(self, summary: Summary) -> None:
-        newer = self._latest is None or summary["updated"] >= self._latest["updated"]
+        newer = self.latest is None or summary["updated"] >= self.latest["updated"]
         if summary["run"] == self._run and newer:
-            self._latest = completed(dict(summary))
+            self.latest = latest = completed(dict(summary))
+            self.attached |= not latest["stand_in"] and latest["updated"] >= self._began

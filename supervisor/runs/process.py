@@ -1,11 +1,9 @@
-"""Runs the agent: as a child if it is headless, and else in heeler's own place."""
+"""Runs an agent that has a terminal or a client, in heeler's own place."""
 
 import contextlib
 import os
 import signal
-import subprocess
 import sys
-import threading
 from typing import NoReturn
 
 from supervisor.runs.attachment import Proof
@@ -36,24 +34,6 @@ def leave_watcher(proof: Proof, run: str) -> None:
             proof.discard()
     finally:
         os._exit(0)
-
-
-def run_headless(
-    command: list[str], proof: Proof, follower: Follower, interrupted: threading.Event
-) -> int:
-    """Returns the agent's exit code, which is negative if a signal ended it."""
-    agent = subprocess.Popen(command)
-
-    def relay(number: int, _: object) -> None:
-        if number == signal.SIGINT:
-            interrupted.set()
-        agent.send_signal(number)
-
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        signal.signal(number, relay)
-    watch = (agent.pid, follower, lambda: agent.returncode is None)
-    threading.Thread(target=proof.watch, args=watch, daemon=True).start()
-    return agent.wait()
 
 
 def _exists(pid: int) -> bool:

@@ -1,19 +1,22 @@
 """Owns the sessions. One stays in memory only while it has an agent or a deadline."""
 
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 
 import structlog
 import trio
 
-from actors.fleet import accounts
+from actors.fleet import accounts, queue
 from actors.messages import events
 from actors.standing.summary import Summary
+from supervisor.config.options import kept_run, submitted
 from supervisor.config.session import Origin
 from supervisor.journal.store import Saved
 from supervisor.sessions.link import Adapter, Ticket
 from supervisor.sessions.services import Services
 from supervisor.sessions.session import Session
+from supervisor.wire.jsonrpc import REFUSED, RpcError
 from supervisor.wire.messages import Attach
 
 # Version 0.1.0's `heeler run` can't read today's journal, and asks `status` as it ends.
@@ -28,13 +31,26 @@ class Registry:
         self._just_left: deque[Summary] = deque(maxlen=MAX_JUST_LEFT)
         self._services, self._nursery = services, nursery
 
-    async def attach(self, adapter: Adapter, attach: Attach, ticket: Ticket) -> Session:
-        id = attach.session
-        saved = None if id in self.sessions else await self._services.journal.load(id)
+    async def attach(self, adapter: Adapter, attach: Attach, ticket: Ticket) -> Session | None:
+        id, journal = attach.session, self._services.journal
+        run = kept_run(attach.options) if submitted(attach.options) else ""
+        placeholder = await self.find(run) if run not in ("", id) else None
+        saved = None if id in self.sessions else await journal.load(id)
         await trio.lowlevel.checkpoint_if_cancelled()  # the adapter may have hung up meanwhile
+        if placeholder and placeholder.moment and self.sessions.get(run) is placeholder:
+            before = self.sessions.pop(run).give_way()
+            saved = saved or before
         origin = Origin.of(attach, self._services.clock.now())
-        session = self.sessions.get(id) or self._start(id, origin, saved)
+        if id not in self.sessions:
+            self._start(id, saved.origin if saved else origin, saved)
+        session = self.sessions[id]
+        if reason := session.keeps_out(attach):
+            ticket.fail(RpcError(REFUSED, reason))
+            if not (session.link or session.moment):
+                session.post(events.Lost())
+            return None
         log.info("attached", session=id, agent=attach.agent.name, cwd=attach.agent.cwd)
+        session.replaces = run if placeholder else session.replaces
         session.attach(adapter, attach, ticket)
         return session
 
@@ -65,10 +81,12 @@ class Registry:
             session.post(event, size=size)
 
     async def run_accounts(self, inbox: accounts.Inbox) -> None:
-        """The accounts actor's state is made of the sessions' claims, so it starts from those."""
-        for session in self.sessions.values():
-            session.claim_again()
+        self._claim_again()
         await accounts.run(inbox, self._services.clock, self.post)
+
+    async def run_queue(self, inbox: queue.Inbox, places: Callable[[], int]) -> None:
+        self._claim_again()
+        await queue.run(inbox, self._services.clock, places, self.post)
 
     def save_all(self) -> None:
         for session in self.sessions.values():
@@ -77,6 +95,11 @@ class Registry:
     def shut_down(self) -> None:
         for session in self.sessions.values():
             session.shut_down()
+
+    def _claim_again(self) -> None:
+        """A shared actor's state is made of the sessions' claims, so it restarts from those."""
+        for session in self.sessions.values():
+            session.claim_again()
 
     def _start(self, id: str, origin: Origin, saved: Saved | None) -> Session:
         session = Session(id, origin, saved, self._services, partial(self._unload, id))

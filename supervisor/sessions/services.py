@@ -11,6 +11,7 @@ import trio
 
 from actors.fleet import accounts
 from actors.fleet.quotas import Quotas
+from actors.fleet.queue import Place
 from actors.messages.chain import Chain
 from actors.messages.clock import Clock
 from actors.messages.settings import Settings
@@ -77,6 +78,7 @@ class Services:
     journal: Journal
     clock: Clock
     accounts: trio.MemorySendChannel[accounts.Claimed | accounts.Lifted]
+    queue: trio.MemorySendChannel[Place]
     spending: Spending = field(default_factory=Spending)
     quotas: Quotas = field(default_factory=Quotas)
     checks: trio.Semaphore = field(default_factory=lambda: trio.Semaphore(CHECKS_AT_ONCE))

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from actors import line
-from actors.fleet import accounts
+from actors.fleet import accounts, queue
 from actors.messages import events
 from actors.messages.effects import Answer, Effect, GotThrough, Note, Notice, Order, Send, Store
 from actors.messages.facts import Context, Moment
@@ -19,7 +19,7 @@ from actors.messages.settings import Settings
 from actors.standing import summarise
 from actors.standing.summary import Standing, Summary, unattached
 from actors.unstall import actor as unstall
-from supervisor.config.options import with_options
+from supervisor.config.options import kept_run, with_options
 from supervisor.config.session import Origin
 from supervisor.journal.store import Entry, Saved
 from supervisor.sessions import work
@@ -75,19 +75,46 @@ class Session:
         self._travelling_bytes = 0
         self._config_seen = 0.0
         self._claim: accounts.Claim | None = None
+        self._place: queue.Place | None = None
+        # The id of the placeholder that this session has taken over from.
+        self.replaces = ""
         self._scope = trio.CancelScope()
 
     # The connection.
 
     def attach(self, adapter: Adapter, attach: Attach, ticket: Ticket) -> None:
         """Nothing may be posted for this adapter before `ticket` is answered."""
-        if self.link:
+        origin = Origin.of(attach, self._services.clock.now())
+        if attach.agent.stand_in and self._known:
+            origin = self._stood_in_for(origin)
+        if self.link and self._context.agent.stand_in:  # no news, so the line isn't told
+            self.link.detach(Detach("the agent has started", retry=False))
+        elif self.link:
             self.detach(Detach("the session was opened elsewhere", retry=False))
         self.link = Link(adapter, self._objection, self.post)
         self._exited, self._unsupervised, self._position = False, False, ""
-        self._come_from(Origin.of(attach, self._services.clock.now()), attach.files)
+        self._come_from(origin, attach.files)
         self.post(events.Attached(attach.snapshot, self._known), ticket)
         self._known = True
+
+    def keeps_out(self, attach: Attach) -> str:
+        """Why a stand-in may not attach. Two processes on one session would fork its history."""
+        if not attach.agent.stand_in:
+            return ""
+        if self.link:
+            return "the session has an agent"
+        if self._known and kept_run(attach.options) != self._context.settings.kept_run:
+            return "the session has since been opened in another way"
+        return ""
+
+    def give_way(self) -> Saved:
+        """A detached run's placeholder ends, and its first real session goes on from this."""
+        saved = Saved(self.summary(), self.state, self._origin)
+        if self.link:
+            self.link.detach(Detach("the agent has started", retry=False))
+        self.link = None
+        self._scope.cancel()
+        return saved
 
     def detach(self, detach: Detach) -> None:
         if link := self.link:
@@ -135,6 +162,7 @@ class Session:
         spending, quotas = self._services.spending, self._services.quotas
         if isinstance(event, events.Turn | events.Used) and event.quota:
             self._record(quotas.hear(self._context.agent.name, event.quota, now))
+        event = unstall.as_meant(self.state.unstall, event, self._context.settings)
         moment = Moment(event, self._context, now, spending.today(now), quotas.readings)
         self._head.send_nowait(line.Parcel(moment))
 
@@ -174,6 +202,8 @@ class Session:
     def claim_again(self) -> None:
         if self._claim:
             self._services.accounts.send_nowait(accounts.Claimed(self.id, self._claim))
+        if self._place:
+            self._services.queue.send_nowait(self._place)
 
     def summary(self) -> Summary:
         assert self.moment
@@ -191,6 +221,9 @@ class Session:
             "resume": agent.resume,
             "pane": agent.pane,
             "run": options.get("HEELER_RUN", ""),
+            "reopenable": bool(self._context.settings.kept_run),
+            "detached": self._context.settings.submitted is not None,
+            "stand_in": agent.stand_in,
             "attached": self.state.unstall.attached,
             "exited": self._exited and not self.state.unstall.attached,
             "updated": self._services.clock.now(),
@@ -218,6 +251,7 @@ class Session:
         for effect in result.output.effects:
             self._carry_out(effect, link)
         self._update_claim(accounts.claim_of(result.state.unstall))
+        self._update_place()
         if ticket and link and result.output.held:
             link.held[result.output.held] = ticket
         elif ticket and link and _steers(result):
@@ -254,6 +288,18 @@ class Session:
             self._claim = claim
             self._services.accounts.send_nowait(accounts.Claimed(self.id, claim))
 
+    def _update_place(self) -> None:
+        place, settings = None, self._context.settings
+        if settings.submitted is not None:
+            idle = self._unsupervised or bool(summarise.position(self.state).need)
+            wish = queue.wish_of(self.state.unstall, needs_human=idle)
+            place = queue.Place(settings.kept_run, self.id, settings.submitted, wish)
+        elif self._place:  # the human has opened it by hand
+            place = replace(self._place, wish=None)
+        if place and place != self._place:
+            self._place = place
+            self._services.queue.send_nowait(place)
+
     def _take_notes(self, result: line.Result, before: line.SessionState) -> bool:
         """Returns whether the state that `status` shows has changed."""
         notes, attached = result.output.notes, result.state.unstall.attached
@@ -286,7 +332,8 @@ class Session:
         for watcher in self._services.watchers:
             watcher(summary)
         due = not self._unsupervised and (state.attached or unstall.is_due(state))
-        return self._services.journal.save_soon(Saved(summary, self.state, self._origin, due))
+        saved = Saved(summary, self.state, self._origin, due, self.replaces)
+        return self._services.journal.save_soon(saved)
 
     # Starting, and starting again.
 
@@ -294,6 +341,12 @@ class Session:
         self._origin = origin
         self.config = self._services.configure(origin, files)
         self._reconfigured()
+
+    def _stood_in_for(self, stand_in: Origin) -> Origin:
+        """The session stays what it was, though it can now do only what the stand-in can."""
+        agent, can = self._origin.agent, stand_in.agent.can
+        agent = replace(agent, can=can, headless=True, pane="", stand_in=True)
+        return replace(self._origin, agent=agent, options=stand_in.options)
 
     def _reconfigured(self) -> None:
         agent = self._origin.agent
@@ -323,6 +376,7 @@ class Session:
         self._record([Note("crash", reason)])
         self._unsupervised = True
         self._update_claim(None)
+        self._update_place()
         if link := self.link:
             link.detach(Detach(reason, retry=False))
             self.link = None

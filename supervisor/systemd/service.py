@@ -104,6 +104,26 @@ def lingering() -> bool:
     return False
 
 
+def has_manager() -> bool:
+    with contextlib.suppress(NoManager):
+        return bool(_show(SOCKET, "LoadState"))
+    return False
+
+
+def runs_this_process() -> bool:
+    return os.environ.get("LISTEN_PID") == str(os.getpid())
+
+
+def is_shutting_down() -> bool:
+    """The machine, or the user's manager."""
+    for scope in ("--system", "--user"):
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            command = ["systemctl", scope, "is-system-running"]
+            if subprocess.run(command, capture_output=True, timeout=5).stdout == b"stopping\n":
+                return True
+    return False
+
+
 def manages(socket: Path) -> bool:
     """Whether starting and stopping the daemon on this socket is systemd's job."""
     try:

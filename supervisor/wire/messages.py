@@ -161,6 +161,7 @@ EVENTS: dict[str, type[events.Event]] = {
     "history": events.History,
     "command": events.Command,
     "dropped": events.Dropped,
+    "ended": events.Ended,
 }
 
 FROM_ADAPTER: Methods = {

@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
+
 from supervisor import paths
 from supervisor.daemon import listener
 from supervisor.journal import reader
@@ -117,7 +119,27 @@ class Home:
         lines += [f"now: {s['state']} {s['need']} {s['detail']}" for s in self.sessions()]
         return "\n".join([*lines, self.daemon_log()])
 
+    def strays(self):
+        """The processes of this home's runs, which are nobody's children here."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                is_ours = process.environ().get("HOME") == str(self.path)
+                if is_ours and process.pid != self.daemon_pid():
+                    found.append(process)
+        return found
+
+    def kill_strays(self):
+        """All at once, as a power cut would."""
+        while strays := self.strays():
+            for end in (psutil.Process.suspend, psutil.Process.kill):
+                for process in strays:
+                    with contextlib.suppress(psutil.Error):
+                        end(process)
+
     def close(self):
+        if any(self.journal.parent.glob("runs/*/output.log")):
+            self.kill_strays()
         for process in self._processes:
             if process.poll() is None:
                 with contextlib.suppress(ProcessLookupError):

@@ -26,6 +26,7 @@ from actors.standing.summary import unattached
 from actors.unstall.detectors import DETECTORS
 from actors.unstall.judge import Completion
 from actors.unstall.recoveries import RECOVERIES
+from supervisor.config.options import KEEPER
 from supervisor.daemon.restarts import Restarts
 from supervisor.journal.store import Saved
 from supervisor.sessions.link import Ticket
@@ -93,6 +94,8 @@ class FixedConfig:
 
 
 class Daemon:
+    max_running = 2
+
     def __init__(self, nursery):
         self.journal, self.rigs, self.chain, self._nursery = MemoryJournal(), {}, CHAIN, nursery
 
@@ -109,8 +112,9 @@ class Daemon:
             return FixedConfig(self.rigs[origin.agent.cwd])
 
         claims, inbox = trio.open_memory_channel(math.inf)
+        places, wishes = trio.open_memory_channel(math.inf)
         self.services = Services(
-            self.chain, configure, Path(), self.journal, VirtualClock(), claims
+            self.chain, configure, Path(), self.journal, VirtualClock(), claims, places
         )
         async with trio.open_nursery() as self.nursery:
             self._scope, self.registry = (
@@ -119,6 +123,8 @@ class Daemon:
             )
             shared = partial(self.registry.run_accounts, inbox)
             self.nursery.start_soon(Restarts().keep_running, "accounts", shared)
+            shared = partial(self.registry.run_queue, wishes, lambda: self.max_running)
+            self.nursery.start_soon(Restarts().keep_running, "queue", shared)
             self.nursery.start_soon(self.registry.take_up_due)
             task_status.started()
 
@@ -158,7 +164,8 @@ class Rig:
     async def attach(self, **snapshot):
         self.connection = Connection(self)
         await self.daemon.nursery.start(self.connection.run)
-        request = messages.Attach(1, self.id, self.agent, ev.Snapshot(**snapshot))
+        options = dict.fromkeys(("HEELER_RUN", KEEPER), self.settings.kept_run)
+        request = messages.Attach(1, self.id, self.agent, ev.Snapshot(**snapshot), (), options)
         self.session = await self.daemon.registry.attach(
             self.connection, request, self._ticket(request)
         )

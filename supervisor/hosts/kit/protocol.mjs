@@ -17,7 +17,7 @@ export const SIZES = {
 };
 
 /** @typedef {{reason: string, id?: number}} Abort */
-/** @typedef {{name: string, cwd?: string, can?: Array<string>, headless?: boolean, project?: string, branch?: string, zone?: string, resume?: string, leaves?: Array<string>, pane?: string}} Agent */
+/** @typedef {{name: string, cwd?: string, can?: Array<string>, headless?: boolean, project?: string, branch?: string, zone?: string, resume?: string, leaves?: Array<string>, pane?: string, stand_in?: boolean}} Agent */
 /** @typedef {{role: "judge_prompt" | "settings", path: string, text: string}} AgentFile */
 /** @typedef {{approved?: boolean | null, reason?: string}} Approval */
 /** @typedef {{plan: string, id?: string}} Approve */
@@ -25,7 +25,7 @@ export const SIZES = {
 /** @typedef {{id: number}} Cancel */
 /** @typedef {{code?: number | null, output?: string, skipped?: boolean}} CheckResult */
 /** @typedef {{todos?: Array<Todo>, nextId?: number, skippedRules?: Array<SkippedRule>}} Checklist */
-/** @typedef {{name: "approve" | "clear" | "dismiss" | "max-cost" | "max-tokens" | "off" | "on" | "pause" | "reject" | "reply" | "resume" | "send" | "skip", text?: string, about?: string | null}} Command */
+/** @typedef {{name: "approve" | "cancel" | "clear" | "dismiss" | "max-cost" | "max-tokens" | "off" | "on" | "pause" | "reject" | "reply" | "resume" | "send" | "skip", text?: string, about?: string | null}} Command */
 /** @typedef {{stop: string, id?: number}} CompactHistory */
 /** @typedef {{system: string, text: string, provider?: string, model?: string}} Complete */
 /** @typedef {{text: string, tokens?: number}} Completion */
@@ -34,6 +34,7 @@ export const SIZES = {
 /** @typedef {{problem?: string}} Done */
 /** @typedef {{text: string, why: string}} Dropped */
 /** @typedef {{}} Empty */
+/** @typedef {{killed?: boolean, revive?: boolean, unstarted?: boolean, after?: string, obstacle?: string, failure?: string}} Ended */
 /** @typedef {{}} Escape */
 /** @typedef {{change?: "branched" | "compacted", checklist?: Checklist | null, skills?: Array<string>, plan_hidden?: boolean}} History */
 /** @typedef {{}} Input */
@@ -54,7 +55,7 @@ export const SIZES = {
 /** @typedef {{stop: string, model: string, current: string, id?: number}} SetModel */
 /** @typedef {{name: string, path: string, hidden?: boolean, text?: string | null, error?: string | null, tool?: string, loaded?: boolean}} Skill */
 /** @typedef {{rule: string, reason?: string}} SkippedRule */
-/** @typedef {{history?: History | null, model?: Model, presence?: Presence, busy?: boolean, stop?: Stop | null, braked?: boolean | null, enabled?: boolean | null, locked?: boolean, again?: boolean, missed?: boolean, prompted?: boolean, request?: string, nudges?: number, meter?: Meter | null}} Snapshot */
+/** @typedef {{history?: History | null, model?: Model, presence?: Presence, busy?: boolean, stop?: Stop | null, braked?: boolean | null, enabled?: boolean | null, locked?: boolean, again?: boolean, missed?: boolean, prompted?: boolean, request?: string, nudges?: number, meter?: Meter | null, ended?: Ended | null}} Snapshot */
 /** @typedef {{id: string, reason?: string, text?: string, error?: string, headers?: Record<string, string>, tail?: Array<Message>, model?: Model, at?: number | null, open?: boolean, refused?: boolean, queued?: boolean, background?: boolean, handled_by?: string, punctual?: boolean, resets_at?: number | null, planning?: boolean, question?: string, options?: Array<string>, blind?: string, status?: number, error_kind?: string, retryable?: boolean, compaction_off?: boolean, mode?: string}} Stop */
 /** @typedef {{checklist: Checklist, archived?: boolean}} Store */
 /** @typedef {{id: number, title: string, status: Status}} Todo */
@@ -64,7 +65,7 @@ export const SIZES = {
 /** @typedef {{ok?: boolean, tokens?: number, meter?: Meter | null, quota?: Quota | null}} Turn */
 /** @typedef {{input?: number, cache_read?: number, cache_write?: number, output?: number, cost?: number | null, estimate?: boolean}} Usage */
 /** @typedef {{meter?: Meter | null, quota?: Quota | null, unmetered?: Usage | null}} Used */
-/** @typedef {{passing?: string, stored?: boolean, footer?: string, todos?: Array<Todo>, braked?: boolean, approval?: "next" | "none" | "now", open_window?: number, patience?: number, steering?: boolean, capped?: boolean}} View */
+/** @typedef {{passing?: string, stored?: boolean, footer?: string, todos?: Array<Todo>, braked?: boolean, approval?: "next" | "none" | "now", open_window?: number, patience?: number, steering?: boolean, capped?: boolean, settled?: boolean}} View */
 /** @typedef {{protocol: number, version: string, pid: number, knows_facts?: boolean}} Welcome */
 /** @typedef {{minutes: number, used_percent: number, resets_at: number}} Window */
 /** @typedef {"blocked" | "cancelled" | "done" | "in_progress" | "pending"} Status */
