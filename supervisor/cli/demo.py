@@ -1,12 +1,11 @@
 """`heeler demo`: a scripted agent, a real daemon, and the public client between them."""
 
 import os
-import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,15 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from supervisor import paths
+from actors.messages.events import Ended
+from supervisor import hosts, paths
 from supervisor.cli import show
 from supervisor.client import TOOLS, Agent, Can, Session
+from supervisor.config.options import KEEPER
+from supervisor.hosts.host import Conversation, Reopening
 from supervisor.problem import Problem
+from supervisor.runs.stand_in import StandIn
+from supervisor.wire.control import is_listening
 
 REQUEST = "Add a greeting to hello.py and test it."
 PLAN = {
@@ -30,12 +34,14 @@ PLAN = {
     ],
 }
 NEXT_ITEM = [{"id": 1, "status": "done"}, {"id": 2, "status": "in_progress"}]
-# What the "model" does at each turn: a list of tool calls, or its final words.
-SCRIPT: list[list[tuple[str, dict[str, Any]]] | str] = [
+CRASH = None
+# What the "model" does at each turn: a list of tool calls, its final words, or a crash.
+SCRIPT: list[list[tuple[str, dict[str, Any]]] | str | None] = [
     [("write", {"path": "hello.py"})],
     [("plan", PLAN), ("write", {"path": "hello.py"})],
     [("task_todo", {"action": "update", "updates": NEXT_ITEM})],
     "The file is written. Now I'll run the test:",
+    CRASH,
     [
         ("bash", {"command": "pytest"}),
         ("task_todo", {"action": "update", "id": 2, "status": "done"}),
@@ -61,10 +67,19 @@ def demo(pause: float) -> None:
     console.print("The agent below is a script: no model is called and no tool really runs.")
     console.print("The daemon is real, and temporary.\n")
     agent = Agent("demo", can=frozenset({Can.PASS_MESSAGE}), headless=True)
-    with _daemon() as path, Session("demo", agent, socket=path) as session:
+    with _daemon(), ExitStack() as sessions:
+        session = sessions.enter_context(Session("demo", agent))
         say("you", REQUEST)
         session.prompt(REQUEST)
         for turn in SCRIPT:
+            if turn is CRASH:
+                say("agent", "(is killed)")
+                session.close("SIGKILL")
+                with _reopened() as text:
+                    say("heeler", f"reopens the session: {text}")
+                    session = sessions.enter_context(Session("demo", agent))
+                    session.prompt(text)
+                continue
             if "[checkpoint]" in session.passing:
                 say("heeler", session.passing.partition("\n")[0])
             session.turn()
@@ -84,6 +99,21 @@ def demo(pause: float) -> None:
     console.print("\nNext: heeler run pi")
 
 
+@contextmanager
+def _reopened() -> Iterator[str]:
+    """Stands in for the dead agent as `heeler run --revive` does, and yields the daemon's nudge."""
+    conversation, ended = Conversation("demo", ".", []), Ended(killed=True, revive=True)
+    stand_in = StandIn(
+        hosts.load("pi"), conversation, ended, lambda *_: Reopening([]), lambda _: None
+    )
+    with closing(stand_in):
+        if stand_in.open():
+            stand_in.wait(lambda: True)
+        if not stand_in.order:
+            raise Problem("the demo's daemon did not reopen the session")
+        yield stand_in.order[0].text
+
+
 def _call(session: Session, tool: str, arguments: dict[str, Any]) -> str:
     if reason := session.blocks(tool, arguments):
         return f"blocked: {reason}"
@@ -98,30 +128,24 @@ def _say(console: Console, who: str, text: str) -> None:
 
 
 @contextmanager
-def _daemon() -> Iterator[Path]:
+def _daemon() -> Iterator[None]:
     """It has its own socket, journal and settings, so the user's are left alone."""
     for variable in [name for name in os.environ if name.startswith("HEELER_")]:
         del os.environ[variable]
-    os.environ["HEELER_AUTOSTART"] = "0"
+    os.environ.update({"HEELER_AUTOSTART": "0", "HEELER_RUN": "a-demo", KEEPER: "a-demo"})
     # TMPDIR may be too long for a socket's path.
     with tempfile.TemporaryDirectory(prefix="heeler-demo-", dir="/tmp") as folder:
         path = Path(folder, "heeler.sock")
-        private = {"HEELER_SOCKET": str(path), "XDG_STATE_HOME": folder, "XDG_CONFIG_HOME": folder}
+        private = ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "PI_CODING_AGENT_DIR")
+        os.environ.update(dict.fromkeys(private, folder), HEELER_SOCKET=str(path))
         command = [paths.executable(), "serve"]
-        with subprocess.Popen(
-            command, env=os.environ | private, stderr=subprocess.DEVNULL
-        ) as daemon:
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as daemon:
             try:
                 deadline = time.monotonic() + START_SECONDS
-                while not _listening(path):
+                while not is_listening(path):
                     if daemon.poll() is not None or time.monotonic() > deadline:
                         raise Problem("the daemon did not start; `heeler serve` shows why")
                     time.sleep(0.02)
-                yield path
+                yield
             finally:
                 daemon.terminate()
-
-
-def _listening(path: Path) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(path)) == 0

@@ -14,7 +14,6 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from actors.messages.settings import TEN_YEARS
 from actors.standing.exit_codes import UNSUPERVISED
 from supervisor import hosts, paths
 from supervisor.cli import sessions
@@ -128,7 +127,7 @@ def _run_here(host: Host, words: list[str], recipe: Recipe) -> None:
 
 def _submit(host: Host, words: list[str], recipe: Recipe) -> None:
     os.environ.update({KEEPER: recipe.run, SUBMITTED: f"{time.time():.6f}"})
-    os.environ.setdefault("HEELER_WAIT", str(TEN_YEARS))  # nobody is waiting for it to exit
+    os.environ.setdefault("HEELER_WAIT", "8d")  # nobody is waiting for it to exit
     folder, name = Folder(recipe.run), os.environ["HEELER_NAME"]
     folder.create(_completed(recipe, host, words))
     if stat.S_IFMT(os.fstat(0).st_mode) in (stat.S_IFIFO, stat.S_IFREG):

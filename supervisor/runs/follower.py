@@ -34,9 +34,9 @@ class Follower:
         deadline = time.monotonic() + DRAIN_SECONDS
         while self._awaits_goodbye() and time.monotonic() < deadline:
             time.sleep(FIRST_RETRY_SECONDS)
-        self._ended.set()
-        if connection := self._connection:
-            connection.hang_up()
+        connection = self._connection
+        self.close()
+        if connection:
             self._thread.join(DRAIN_SECONDS)
         if not (self.latest and self.latest["exited"]):
             # The run may have ended while a restarted daemon had no connection from here.
@@ -45,6 +45,11 @@ class Follower:
                     self._take(summary)
         watched = connection is not None and not self._thread.is_alive()
         return self.latest, watched or bool(self.latest and self.latest["exited"])
+
+    def close(self) -> None:
+        self._ended.set()
+        if connection := self._connection:
+            connection.hang_up()
 
     def _awaits_goodbye(self) -> bool:
         """An adapter with a process of its own may have the last word after its agent has gone."""

@@ -96,6 +96,7 @@ class Keeper:
             self._reopening(conversation, "continue")
         except Problem as problem:
             ended = replace(ended, obstacle=str(problem))
+        self.follower.close()
         self.follower = Follower(self.recipe.run)
         self._stand_in = stand_in = StandIn(self.host, conversation, ended, self._reopening, say)
         if not stand_in.open():

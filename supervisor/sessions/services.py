@@ -10,8 +10,8 @@ from typing import Protocol
 import trio
 
 from actors.fleet import accounts
-from actors.fleet.quotas import Quotas
 from actors.fleet.queue import Place
+from actors.fleet.quotas import Quotas
 from actors.messages.chain import Chain
 from actors.messages.clock import Clock
 from actors.messages.settings import Settings

@@ -3,7 +3,7 @@
 import resource
 import sys
 
-from tests.bench import agents, commands, errors, latency, memory, messages, replay, scale
+from tests.bench import agents, commands, errors, latency, memory, messages, night, replay, scale
 
 MEASURES = {
     "verdict": latency.verdict,
@@ -18,6 +18,8 @@ MEASURES = {
     "report": commands.report,
     "replay": replay.replay,
     "errors": errors.errors,
+    "night": night.faults,
+    "fleet": night.fleet,
     "expired": scale.expired,
     "lookup": scale.lookup,
     "needy": scale.needy,

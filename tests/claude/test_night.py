@@ -99,10 +99,17 @@ def test_each_permission_prompt_is_shown_and_no_reply_to_it_answers_a_later_ques
     model.script(call(plan()), call(bash("mkdir one"), bash("mkdir two")), ASKS)
     terminal = claude.tui()
     terminal.submit("go")
-    for name in ("one", "two"):
-        home.wait_for_session(need="dialog", detail=f'Allow Bash {{"command":"mkdir {name}"}}?')
+    # Claude Code checks the two calls at once, so either prompt may come first.
+    prompts = {f'Allow Bash {{"command":"mkdir {name}"}}?': name for name in ("one", "two")}
+    while prompts:
+        shown = wait_until(
+            lambda: prompts.keys() & {s["detail"] for s in home.sessions()}, home.story
+        )
+        name = prompts.pop(shown.pop())
         assert home.heeler("reply", "my project", "yes, please").returncode == 1
+        assert not (home.project / name).exists()
         claude.allow(terminal)
+        wait_until((home.project / name).exists, terminal.screen)
     home.wait_for_session(need="question")
     assert (len(model.requests), home.notes("prompt")) == (3, ["go"])
 
@@ -120,12 +127,14 @@ def test_a_question_dialog_is_shown_with_its_options(claude, model, home):
 
 
 @LONG
-def test_a_refusal_stands_until_the_model_has_seen_it_and_done_other_work(claude, model, home):
+def test_a_refusal_stands_until_the_model_has_seen_it_and_closed_a_todo(claude, model, home):
     model.script(call(plan(), bash("mkdir refused"), bash("touch beside")), STALLS)
     assert (claude.print("go").returncode, len(model.requests)) == (10, 2)
     assert "mkdir refused" in entries(home)[0]["detail"]
     model.forget()
-    model.script(call(plan(), bash("mkdir refused")), call(bash("touch after")), STALLS, ASKS)
+    model.script(
+        call(plan("first", "second"), bash("mkdir refused")), call(update(1)), STALLS, ASKS
+    )
     claude.print("go")
     assert [NUDGE in request.text for request in model.requests] == [False] * 3 + [True]
 

@@ -172,10 +172,10 @@ def test_a_question_beside_a_call_gets_no_nudge(codex, model, home):
 
 
 @long
-@pytest.mark.parametrize(("then", "nudges"), [("false", 0), ("true", 1)])
-def test_a_refusal_is_named_and_stands_until_other_work_succeeds(codex, model, home, then, nudges):
+@pytest.mark.parametrize(("then", "nudges"), [(bash("true"), 0), (update(1), 1)])
+def test_a_refusal_is_named_and_stands_until_a_todo_is_closed(codex, model, home, then, nudges):
     codex.configure(sandbox_mode="read-only")
-    model.script(call(plan()), call(PUSH), call(bash(then)), say(""))
+    model.script(call(plan("first", "second")), call(PUSH), call(then), say(""))
     assert (codex.headless().returncode, len(home.notes("nudge"))) == (10, nudges)
     assert ("git push" in inbox(home)[0]["detail"]) == (not nudges)
 

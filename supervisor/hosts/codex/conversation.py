@@ -152,7 +152,8 @@ class Conversation:
         is_ours = from_queue and waking.claim(self._session.id, text)
         origin: events.Origin = "heeler" if text.endswith(NUDGE_LABEL) else "human"
         stale = wanted != (text, origin) or (origin == "heeler" and self._cleared())
-        if stale and (is_ours or origin == "heeler"):
+        # `codex exec` has one prompt, and that is a nudge if heeler has reopened the session.
+        if stale and (is_ours or origin == "heeler") and (from_queue or not self._headless):
             if origin == "human":
                 self._session.report(events.Dropped(text, "the agent had moved on"))
             return block(STALE.format(text))
