@@ -138,6 +138,7 @@ def require_current_daemon(task: str) -> None:
         if not connection.call("hello", {"protocol": PROTOCOL}).get("knows_facts"):
             raise Problem(f"the running daemon is too old to {task}; run `heeler stop` first")
 
+
 def _reopen(summary: Summary, name: Any, text: str, about: str | None) -> tuple[bool, str]:
     from actors.messages.events import Command  # these would slow every listing
     from supervisor.runs import spawn

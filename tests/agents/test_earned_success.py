@@ -108,7 +108,7 @@ FAULTS = {
     "misplaced": ('approval = "ask"', "did you mean gate.approval"),
     "wrong table": ('[projects."/x".gate]\napproval = "ask"', "did you mean gate.approval"),
     "array of tables": ('[[check]]\ncommand = "make"', "did you mean check.command"),
-    "not text": (b"\xff\xd8\xff", "can't decode"),
+    "not text": (b"\xff\xd8\xff", "is not UTF-8"),
     "dangling link": (None, "no such file"),
 }
 
