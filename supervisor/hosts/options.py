@@ -95,11 +95,6 @@ def kept(parts: list[Part], dropped: Collection[str]) -> list[str]:
     return [word for p in parts if p.name not in ("", "--", *dropped) for word in p.words]
 
 
-def plain(parts: list[Part]) -> list[str]:
-    """The plain words before any `--`."""
-    return [part.value for part in parts if not part.name]
-
-
 def last(parts: list[Part], name: str) -> str:
     return next((part.value for part in reversed(parts) if part.name == name), "")
 

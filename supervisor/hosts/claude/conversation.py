@@ -90,7 +90,7 @@ class Conversation:
                 guided = discovery.has_rules(self._cwd) or skills.has_own(
                     self._cwd, message.listing
                 )
-                facts = {"guided": guided, "can_plan": message.can_plan}
+                facts = {"guided": guided, "can_plan": message.can_plan, "mode": message.mode}
                 return session.prompt(message.text, message.origin, skills=carried, **facts)
             case "request", _:
                 return session.blocks_request(priced=True)

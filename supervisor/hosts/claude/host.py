@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from actors.messages.agent import Can
 from supervisor import paths
 from supervisor.client.text import digest
 from supervisor.hosts.claude import command_line, discovery, relay, reopening, switches
@@ -30,6 +31,7 @@ REMARKS = (
 class Claude(Host):
     name = "claude"
     series = (Series("@anthropic-ai/claude-code", oldest="2.1.337", newest="2.1.358"),)
+    can_when_closed = frozenset({Can.SWITCH_MODEL})
 
     def launch(self, arguments: list[str]) -> Launch:
         executable = self.executable()
@@ -59,7 +61,7 @@ class Claude(Host):
         return [*switches.against_installed()]
 
     def reopening(self, conversation: Conversation, text: str) -> Reopening:
-        return reopening.reopening(conversation, text)
+        return reopening.reopening(self.executable(), conversation, text)
 
     def without_keys(self, arguments: list[str]) -> list[str]:
         return reopening.without_keys(arguments)

@@ -44,6 +44,7 @@ class Prompt(Struct, frozen=True):
     command: str = ""
     # None from the mod of version 0.1.0.
     listing: tuple[Listed, ...] | None = None
+    mode: str = ""
 
 
 class Call(Struct, frozen=True):

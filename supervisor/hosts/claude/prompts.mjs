@@ -53,8 +53,14 @@ export async function prompted($, text, origin, command) {
     command,
     listing: await listedSkills($),
     model: await $.session.model(),
+    mode: await modeOf($),
     can_plan: tools.some((tool) => tool.name === `${OWN_TOOLS}plan`),
   });
+}
+
+/** The permission mode. Older versions don't say. @param {Engine} $ @returns {Promise<string | undefined>} */
+export async function modeOf($) {
+  return (await $.state.get({ plugin: "engine", key: "mode" }).catch(() => ({}))).value ?? undefined;
 }
 
 /** A nudge, or `heeler reply`, which goes in as the human's own words.

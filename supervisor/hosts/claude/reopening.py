@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 from supervisor.hosts import options
-from supervisor.hosts.claude import command_line, discovery
+from supervisor.hosts.asking import ask_agent
+from supervisor.hosts.claude import command_line, discovery, switches
 from supervisor.hosts.host import Conversation, Reopening, not_a_command
 from supervisor.hosts.options import Grammar, Part
 from supervisor.problem import Problem
@@ -53,6 +54,7 @@ DROPPED = {
     *("--input-format", "--replay-user-messages", "--ide", "--ax-screen-reader"),
     *("--remote-control", "--remote-control-session-name-prefix"),
     *("--permission-mode", "--dangerously-skip-permissions"),
+    "--allow-dangerously-skip-permissions",
 }
 # From the narrowest. With nobody to ask, each allows all that those before it do.
 MODES = ("plan", "dontAsk", "default", "manual", "acceptEdits", "auto", "bypassPermissions")
@@ -60,7 +62,7 @@ MODES = ("plan", "dontAsk", "default", "manual", "acceptEdits", "auto", "bypassP
 PLAIN_SETTINGS = {"permissions", "sandbox", "model", "effortLevel", "outputStyle", "language"}
 
 
-def reopening(conversation: Conversation, text: str) -> Reopening:
+def reopening(claude: str, conversation: Conversation, text: str) -> Reopening:
     parts = options.understood(conversation.arguments, GRAMMAR, REFUSED)
     if not command_line.starts_session(conversation.arguments):
         raise Problem("its command started no session of its own")
@@ -72,22 +74,32 @@ def reopening(conversation: Conversation, text: str) -> Reopening:
     transcripts = discovery.config_folder().glob("projects/*")
     if not any((folder / f"{conversation.id}.jsonl").is_file() for folder in transcripts):
         raise Problem(f"Claude Code has no transcript of the session {conversation.id}")
-    model, mode = conversation.model.id, _mode(parts, conversation.mode)
+    if conversation.model.provider not in ("", "anthropic"):
+        raise Problem(f"Claude Code can't use a model of {conversation.model.provider}")
+    model, mode = conversation.model.id, _mode(parts, conversation)
+    if _is_open(claude, conversation.id):
+        raise Problem("another Claude Code has it open")
     words = options.kept(parts, DROPPED | {"--model"} if model else DROPPED)
     words += ["--model", model] if model else []
     words += ["--permission-mode", mode] if mode else []
     return Reopening([*words, "-p", "--resume", conversation.id], not_a_command(text))
 
 
-def _mode(parts: list[Part], latest: str) -> str:
+def _is_open(claude: str, id: str) -> bool:
+    """Claude Code takes no lock. With two processes, later resumes lose the turns of one."""
+    return any(entry.get("sessionId") == id for entry in ask_agent([claude, "agents", "--json"]))
+
+
+def _mode(parts: list[Part], conversation: Conversation) -> str:
     """The narrower of the first mode and the latest. `-p --resume` remembers neither."""
     first = options.last(parts, "--permission-mode")
     if options.has(parts, "--dangerously-skip-permissions"):
         first = "bypassPermissions"
-    # Only in the TUI can the human have widened it.
-    if not first and not options.has(parts, "--print"):
-        first = "default"
-    modes = [mode for mode in (first, latest) if mode]
+    # In a print run, nobody can have widened the mode that it started in.
+    attended = not options.has(parts, "--print") or command_line.has_client(conversation.arguments)
+    if not first and attended:
+        first = switches.default_mode(conversation.arguments)
+    modes = [mode for mode in (first, conversation.mode) if mode]
     if unknown := [mode for mode in modes if mode not in MODES]:
         raise Problem(f"it was in the mode {unknown[0]}, which heeler doesn't know")
     return min(modes, key=MODES.index, default="")

@@ -47,6 +47,16 @@ def needs_approval() -> bool:
     return os.environ.get("HEELER_APPROVAL") == "ask"
 
 
+def default_mode(arguments: list[str]) -> str:
+    """The permission mode that the settings start a session in, or one that is narrower."""
+    keys = ("permissions", "defaultMode")
+    setter = _last(_layers(arguments), *keys)
+    mode = str(setter.get(*keys)) if setter else "default"
+    # Claude Code may not take these from a repository.
+    in_repository = setter and setter.source in ("project", "local")
+    return "default" if in_repository and mode in ("auto", "bypassPermissions") else mode
+
+
 def against_any(arguments: list[str]) -> Iterator[Fault]:
     """However the plugin is loaded."""
     if word := command_line.elsewhere(arguments):

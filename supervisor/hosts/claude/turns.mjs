@@ -2,7 +2,7 @@
 import { SIZES } from "../kit/protocol.mjs";
 import { Stream } from "../kit/stream.mjs";
 import { heedCtrlC, hold, mod, tokens } from "./mod.mjs";
-import { prompted, submit } from "./prompts.mjs";
+import { modeOf, prompted, submit } from "./prompts.mjs";
 import { Run } from "./run.mjs";
 import { figures, startCounting } from "./usage.mjs";
 /** @import {Engine, On} from "./mod.mjs" */
@@ -118,9 +118,10 @@ async function stop($, run, epoch, reason, text) {
   if (!mod.pipe) return null;
   const found = run.stop(reason, text, await $.session.messages({ last: SIZES.TAIL_MESSAGES }));
   const limit = ABOUT_A_LIMIT.test(found.error) ? await usageLimit($) : {};
+  const mode = (await modeOf($)) ?? run.ending?.permission_mode;
   // The next turn may have begun during those calls.
   if (run !== mod.run) return null;
-  return hold($, "stop", { ...found, ...limit, epoch, queued: mod.queued.length > 0 });
+  return hold($, "stop", { ...found, ...limit, mode, epoch, queued: mod.queued.length > 0 });
 }
 
 /** @param {Engine} $ */

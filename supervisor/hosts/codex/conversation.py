@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import threading
 import time
 from collections import deque
@@ -10,13 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from actors.messages import events, sizes
+from actors.messages.effects import Abort
+from actors.unstall.judge import Completion
 from actors.unstall.texts import NUDGE_LABEL
 from supervisor.client import Agent, Can, Message, Model, Prompted, Session
+from supervisor.client.text import repaired
 from supervisor.client.workspace import reopening
-from supervisor.hosts.codex import files, skills, waking
+from supervisor.hosts.codex import command_line, files, skills, waking
+from supervisor.hosts.codex.errands import Errands
 from supervisor.hosts.codex.hook import Hook, Output, block, context, denial
 from supervisor.hosts.codex.transcript import Transcript
 from supervisor.hosts.kit.mcp import Result
+from supervisor.wire.messages import Complete, Done
 
 # For a model it doesn't know, Codex cuts the middle out of a result of over 12,000 bytes.
 ROOM = 10_000
@@ -41,6 +47,8 @@ class Conversation:
         self._lock = threading.RLock()
         self._moved_on = threading.Event()
         self._running = self._interrupted = False
+        # heeler has told `codex exec` to end its run.
+        self._aborting = False
         self._started = time.time()
         # A refusal doesn't name its call, so the newest call with no result is kept last here.
         self._calls: deque[Hook] = deque(maxlen=sizes.TAIL_MESSAGES)
@@ -59,13 +67,24 @@ class Conversation:
         resume = reopening(hook.cwd, "codex", "resume", hook.session_id)
         self._session = Session(
             hook.session_id,
-            Agent("codex", hook.cwd, frozenset({Can.SEE_ESCAPE}), headless, resume=resume),
+            Agent("codex", hook.cwd, self._abilities(), headless, resume=resume),
             wake=self._wake if self._transcript.path and not headless else None,
             notice=self._notices.append,
+            handle=self._obey,
         )
         self._transcript.new_windows()  # those of a resumed conversation are old
         self._catch_up(hook)
         self._session.open()
+
+    def _abilities(self) -> frozenset[str]:
+        can = {Can.SEE_ESCAPE}
+        if self._headless and "--ignore-user-config" not in dict(command_line.of_parent().options):
+            can.add(Can.CALL_MODEL)
+        # An abort ends the process, which is only of use if `heeler run` can then reopen it.
+        kept = os.environ.get("HEELER_RUN") and os.environ.get("HEELER_KEEPER")
+        if self._headless and kept and self._transcript.path:
+            can.add(Can.ABORT)
+        return frozenset(can)
 
     def answer(self, hook: Hook) -> Output:
         self._catch_up(hook)
@@ -118,7 +137,9 @@ class Conversation:
         with self._lock:
             self._moved_on.set()
             # `codex exec` exits on an API error before the watcher has looked.
-            if self._running and self._error and self._headless:
+            if self._running and self._aborting:
+                self._report(reason="interrupted", open=False)
+            elif self._running and self._error and self._headless:
                 self._report_error()
         # A quit interrupts the run first, so one that is still going was ended by something else.
         killed |= self._running
@@ -169,7 +190,11 @@ class Conversation:
                 self._tail.append(Message("user", text))
             guided = files.has_rules(self._cwd) or skills.has_own(self._skills())
             return self._session.prompt(
-                text, origin, guided=guided, can_plan=not files.plan_is_disabled()
+                text,
+                origin,
+                guided=guided,
+                can_plan=not files.plan_is_disabled(),
+                mode=self._transcript.mode,
             )
 
     def _move_on(self) -> None:
@@ -278,6 +303,7 @@ class Conversation:
         self._running = False
         self._report_quota()
         stop["question"], stop["options"] = self._question
+        stop["mode"] = self._transcript.mode
         blind = "" if self._transcript.path else NO_TRANSCRIPT
         return self._session.stop(tail=list(self._tail), blind=blind, **stop)
 
@@ -293,6 +319,28 @@ class Conversation:
                         return
 
         threading.Thread(target=watch, daemon=True).start()
+
+    # Orders.
+
+    def _obey(self, message: object, cancelled: threading.Event) -> object:
+        match message:
+            case Abort() if Can.ABORT in self._session.agent.can:
+                return self._abort()
+            case Complete(system, text, provider, id):
+                own = self._session.model
+                model = Model(provider or own.provider, id or own.id)
+                errands = Errands("codex", command_line.of_parent(), str(self._cwd))
+                answer = errands.complete(model, system, text, cancelled)
+                return Completion(repaired(answer.text[-sizes.TEXT_CHARS :]), answer.tokens)
+        return None
+
+    def _abort(self) -> Done:
+        """`codex exec` takes SIGINT as Escape: it saves the turn and exits. `close` reports it."""
+        if not self._running or os.getppid() != waking.CODEX_PID:
+            return Done("stale")
+        self._aborting = True
+        os.kill(waking.CODEX_PID, signal.SIGINT)
+        return Done()
 
     def _wake(self, prompted: Prompted) -> None:
         if prompted.origin == "heeler" and self._cleared():

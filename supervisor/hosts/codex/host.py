@@ -5,6 +5,7 @@ import shutil
 import threading
 from typing import Any
 
+from actors.messages.agent import Can
 from supervisor.hosts.codex import (
     adapter,
     command_line,
@@ -41,6 +42,7 @@ class Codex(Host):
     name = "codex"
     series = (Series("@openai/codex", oldest="0.171.0", newest="0.177.3"),)
     reports_cost = False
+    can_when_closed = frozenset({Can.COMPACT, Can.SWITCH_MODEL})
 
     def launch(self, arguments: list[str]) -> Launch:
         codex, words = self.executable(), before_separator(arguments)
@@ -101,7 +103,10 @@ class Codex(Host):
         return ours if self.installed() else [*ours, *wiring.hook_options()]
 
     def reopening(self, conversation: Conversation, text: str) -> Reopening:
-        return reopening.reopening(conversation, text)
+        return reopening.reopening(self.executable(), conversation, text)
+
+    def compact(self, conversation: Conversation) -> None:
+        reopening.compact(self.executable(), conversation)
 
     def without_keys(self, arguments: list[str]) -> list[str]:
         return reopening.without_keys(arguments)

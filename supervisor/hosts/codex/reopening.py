@@ -1,10 +1,14 @@
 """The command that goes on with a session of Codex."""
 
 import re
+from functools import partial
 
 from supervisor.hosts import options
 from supervisor.hosts.codex import command_line, files, wiring
-from supervisor.hosts.host import Conversation, Reopening
+from supervisor.hosts.codex.command_line import CommandLine
+from supervisor.hosts.codex.errands import Errands, Permissions
+from supervisor.hosts.codex.transcript import Transcript
+from supervisor.hosts.host import Conversation, Reopening, before_separator
 from supervisor.hosts.options import Grammar, Part
 from supervisor.problem import Problem
 
@@ -39,29 +43,84 @@ SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
 OPEN_ENDED = re.compile(r"header|query_params|\benv\b|\bargs\b|\bset\b|hooks|://[^/]*@|://.*\?")
 
 
-def reopening(conversation: Conversation, text: str) -> Reopening:
-    parts = options.understood(conversation.arguments, GRAMMAR, REFUSED)
-    line = command_line.CommandLine([word for p in parts if p.name != "--" for word in p.words])
-    if line.is_review or not line.starts_session:
-        raise Problem("Codex can't go on with a review, or with a session of another program")
-    if not any(files.codex_home().glob(f"sessions/*/*/*/rollout-*{conversation.id}.jsonl*")):
-        raise Problem(f"Codex has no transcript of the session {conversation.id}")
+def reopening(codex: str, conversation: Conversation, text: str) -> Reopening:
+    parts, line, transcript = _read(conversation)
+    errands = partial(Errands, codex, line, conversation.cwd)
     dropped, added, model = set(DROPPED), [], conversation.model
     if options.has(parts, "--search"):
         added += wiring.override("web_search", "live")
+    if policy := options.last(parts, "--ask-for-approval"):
+        added += wiring.override("approval_policy", policy)
     if model.id:
         dropped.add("--model")
         added += ["--model", model.id]
-    if sandbox := _narrowed_sandbox(parts, conversation.mode):
-        dropped |= {"--sandbox", BYPASS, "--approve-for-me"}
-        added += ["--sandbox", sandbox]
+    is_local, switches = (
+        options.has(parts, "--oss"),
+        model.provider not in ("", transcript.provider),
+    )
+    if switches and (is_local or model.provider not in errands().providers()):
+        raise Problem(f"Codex has no provider named {model.provider} for this session")
+    if model.provider and not is_local:
+        added += wiring.override("model_provider", model.provider)
+    # Only in the TUI can the human have changed the permissions.
+    if not line.headless:
+        first = _asked_for(parts) or errands().permissions()
+        added += _narrowest(first, transcript, conversation.mode)
+        dropped |= {"--sandbox", "--approve-for-me", BYPASS}
     folder = ["--cd", conversation.cwd, "--skip-git-repo-check"]
     words = [*options.kept(parts, dropped), *added, *folder]
     return Reopening(["exec", *words, "resume", conversation.id, "-"], text)
 
 
-def _narrowed_sandbox(parts: list[Part], latest: str) -> str:
-    return SANDBOXES[0] if latest in ("plan", SANDBOXES[0]) else ""
+def compact(codex: str, conversation: Conversation) -> None:
+    parts, line, _ = _read(conversation)
+    if not line.headless:
+        raise Problem("heeler compacts only a session that `codex exec` started")
+    # Codex saves the settings that a session was last loaded with.
+    if asked := _asked_for(parts):
+        line.options.append(("--config", f"sandbox_mode={asked.sandbox}"))
+    Errands(codex, line, conversation.cwd).compact(conversation.id, conversation.model)
+
+
+def _read(conversation: Conversation) -> tuple[list[Part], CommandLine, Transcript]:
+    parts = options.understood(conversation.arguments, GRAMMAR, REFUSED)
+    line = CommandLine(before_separator(conversation.arguments))
+    if line.is_review or not line.starts_session:
+        raise Problem("Codex can't go on with a review, or with a session of another program")
+    saved = files.codex_home().glob("sessions/*/*/*/rollout-*")
+    if not (paths := sorted(path for path in saved if conversation.id in path.name)):
+        raise Problem(f"Codex has no transcript of the session {conversation.id}")
+    transcript = Transcript(str(paths[-1]))
+    transcript.latest()
+    return parts, line, transcript
+
+
+def _asked_for(parts: list[Part]) -> Permissions | None:
+    if options.has(parts, BYPASS):
+        return Permissions("danger-full-access", "", asks_human=True)
+    if options.has(parts, "--approve-for-me"):
+        return Permissions("workspace-write", "", asks_human=False)
+    sandbox = options.last(parts, "--sandbox")
+    return Permissions(sandbox, "", asks_human=True) if sandbox else None
+
+
+def _narrowest(first: Permissions, transcript: Transcript, reported: str) -> list[str]:
+    """The options that allow no more than the first start did, nor than the session did last."""
+    # `codex exec` has no Plan mode.
+    latest = [SANDBOXES[0] if m == "plan" else m for m in (transcript.mode, reported) if m]
+    if unknown := [mode for mode in (first.sandbox, *latest) if mode not in SANDBOXES]:
+        raise Problem(f"it was in the mode {unknown[0]}, which heeler doesn't know")
+    sandbox = min([first.sandbox, *latest], key=SANDBOXES.index)
+    reviewer = "user" if first.asks_human or transcript.asks_human else "auto_review"
+    words = wiring.override("approvals_reviewer", reviewer)
+    # A profile can deny what even the read-only sandbox allows.
+    if (first.profile or transcript.profile) and (
+        first.profile != transcript.profile or sandbox != first.sandbox
+    ):
+        raise Problem("its permission profile changed, and either one may allow more")
+    if first.profile:
+        return [*words, *wiring.override("default_permissions", first.profile)]
+    return [*words, "--sandbox", sandbox]
 
 
 def without_keys(arguments: list[str]) -> list[str]:

@@ -71,6 +71,8 @@ class Transcript:
         self.path, self._offset, self._turn = path, 0, Turn()
         self._reading = threading.RLock()
         self.provider = self.account = self._goal = ""
+        # The kind of sandbox, and the name of the user's own permission profile if one is in force.
+        self._sandbox = self.profile = ""
         # Whether a permission request goes to the human, rather than to Codex's own reviewer.
         self.asks_human = self.recent = True
         self._news: list[Message] = []
@@ -86,6 +88,10 @@ class Transcript:
             self.latest()
             windows, self._windows = self._windows, []
         return windows
+
+    @property
+    def mode(self) -> str:
+        return "plan" if self._turn.planning else self._sandbox
 
     def news(self) -> list[Message]:
         """Since the last call, in order: the model's prose, and the results of refused calls."""
@@ -116,8 +122,12 @@ class Transcript:
                 if account := meta.get("creator_account_id"):
                     self.account = digest(f"{account} {meta.get('creator_user_id')}")[:8]
                 self.recent = versions.parse(str(meta.get("cli_version"))) > LAST_OLD
-            case {"type": "turn_context", "payload": {"approvals_reviewer": reviewer}}:
+            case {"type": "turn_context", "payload": {"approvals_reviewer": reviewer} as context}:
                 self.asks_human = reviewer == "user"
+                self._sandbox = str(context["sandbox_policy"]["type"])
+            case {"payload": {"thread_settings": {"model_provider_id": str(provider)} as settings}}:
+                profile = str((settings.get("active_permission_profile") or {}).get("id", ""))
+                self.provider, self.profile = provider, "" if profile.startswith(":") else profile
             case {"type": "world_state", "payload": {"state": {"host_skills": dict(skills)}}}:
                 self._read_skills(skills)
             case {"type": "compacted"}:

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
+from actors.messages.agent import Can
 from supervisor.config.file import read_text
 from supervisor.hosts import versions
 from supervisor.hosts.host import Conversation, Fault, Host, Launch, Reopening, before_separator
@@ -37,6 +38,7 @@ class Opencode(Host):
         Series("opencode-ai", oldest="1.18.18", newest="1.19.5"),
         Series("@opencode/cli", oldest="2.2.5", newest="2.2.5"),
     )
+    can_when_closed = frozenset({Can.SWITCH_MODEL})
 
     def launch(self, arguments: list[str]) -> Launch:
         executable, major = self.executable(), self._major()
@@ -81,7 +83,7 @@ class Opencode(Host):
         return faults
 
     def reopening(self, conversation: Conversation, text: str) -> Reopening:
-        return reopening.reopening(conversation, text, self._major())
+        return reopening.reopening(self.executable(), self._major(), conversation, text)
 
     def without_keys(self, arguments: list[str]) -> list[str]:
         return reopening.without_keys(arguments)

@@ -24,6 +24,8 @@ const CAN = ["tell_origin", "call_model", "abort", "hold_request", "switch_model
 export class Supervised {
   /** @type {Model} */
   model = { provider: "", id: "" };
+  /** The name of the OpenCode agent, such as "plan", that the newest prompt went to. */
+  mode = "";
   /** What ended the session's client. Only the client itself can say that it quit by choice. */
   signal = "unknown";
   /** heeler asked for the abort of the run. */
@@ -88,7 +90,7 @@ export class Supervised {
   async announce({ origin, text }, offersPlan) {
     const known = [this.#guided(), offersPlan].map((fact) => fact.catch(() => false));
     const [guided, can_plan] = await Promise.all(known);
-    return this.session.prompt({ origin, text, model: this.model, guided, can_plan });
+    return this.session.prompt({ origin, text, model: this.model, mode: this.mode, guided, can_plan });
   }
 
   /** Ends the run if its next request would go past a cap, and resolves to whether it has. */

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from actors.messages.agent import Can
 from supervisor.config.file import read_text
 from supervisor.config.layers import Layer
 from supervisor.hosts.host import Conversation, Fault, Host, Launch, Reopening
@@ -25,6 +26,7 @@ ENTRY = "pi/heeler.mjs"
 class Pi(Host):
     name = "pi"
     series = (Series("@earendil-works/pi-coding-agent", oldest="0.87.0", newest="1.10.0"),)
+    can_when_closed = frozenset({Can.SWITCH_MODEL})
 
     def executable(self) -> str:
         path = super().executable()

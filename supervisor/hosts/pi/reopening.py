@@ -12,6 +12,7 @@ from supervisor.hosts.host import Conversation, Reopening, not_a_command
 from supervisor.hosts.options import Grammar, Part
 from supervisor.hosts.pi import command_line
 from supervisor.problem import Problem
+from supervisor.wire import json_lines
 
 ALIASES = {
     **{"-p": "--print", "-c": "--continue", "-r": "--resume", "-n": "--name", "-t": "--tools"},
@@ -33,17 +34,20 @@ DROPPED = {
 
 def reopening(conversation: Conversation, text: str, agent_folder: Path) -> Reopening:
     parts = options.understood(conversation.arguments, _grammar(conversation.arguments), REFUSED)
+    # pi reads `---` as the start of a prompt, and never takes an attachment for a value.
+    parts = [_without_attachment(part) for part in parts if not part.name.startswith("---")]
+    file = _file(conversation, parts, agent_folder)
     dropped, chosen, model = set(DROPPED), [], conversation.model
     if options.last(parts, "--mode") == "rpc":
         dropped.add("--mode")
     if model.id:
-        # The key was for the first provider, and pi would send it to whichever is chosen.
-        if options.has(parts, "--api-key") and _provider(parts) != model.provider:
-            raise Problem(f"its --api-key may not be meant for {model.provider}")
+        # pi would send the first provider's key to whichever one is chosen.
+        if options.has(parts, "--api-key") and not _key_is_for(model.provider, parts, file):
+            dropped.add("--api-key")
         dropped |= {"--provider", "--model"}
         chosen = [*(["--provider", model.provider] if model.provider else []), "--model", model.id]
     # By its id, pi would only offer to fork a session from another folder.
-    session = ["--session", str(_file(conversation, parts, agent_folder))]
+    session = ["--session", str(file)]
     return Reopening([*options.kept(parts, dropped), *chosen, *session, "-p"], not_a_command(text))
 
 
@@ -53,8 +57,16 @@ def without_keys(arguments: list[str]) -> list[str]:
 
 
 def _may_hold_key(part: Part) -> bool:
-    is_extensions = part.name not in SWITCHES | command_line.OPTIONS_WITH_VALUE
-    return is_extensions and bool(part.values and options.KEY_WORDS.search(part.name))
+    return _is_an_extensions(part) and bool(part.values and options.KEY_WORDS.search(part.name))
+
+
+def _is_an_extensions(part: Part) -> bool:
+    return part.name not in {"", "--", *SWITCHES, *command_line.OPTIONS_WITH_VALUE}
+
+
+def _without_attachment(part: Part) -> Part:
+    attached = _is_an_extensions(part) and part.words[-1].startswith("@")
+    return Part(part.name, [], part.words[:1]) if attached else part
 
 
 def _grammar(arguments: list[str]) -> Grammar:
@@ -63,8 +75,16 @@ def _grammar(arguments: list[str]) -> Grammar:
     return Grammar(SWITCHES, command_line.OPTIONS_WITH_VALUE, others, aliases=ALIASES)
 
 
-def _provider(parts: list[Part]) -> str:
-    return options.last(parts, "--provider") or options.last(parts, "--model").partition("/")[0]
+def _key_is_for(provider: str, parts: list[Part], file: Path) -> bool:
+    if named := options.last(parts, "--provider"):
+        return named == provider
+    if options.last(parts, "--model").startswith(f"{provider}/"):
+        return True
+    # The model was a pattern, so it is sure only if the session has had no other provider.
+    with file.open("rb") as lines:
+        entries = json_lines.objects(lines, lambda number, complaint: None)
+        had = {entry.get("provider") for _, entry in entries if entry.get("type") == "model_change"}
+    return had == {provider}
 
 
 def _file(conversation: Conversation, parts: list[Part], agent_folder: Path) -> Path:

@@ -169,6 +169,7 @@ export class SupervisedOne extends Supervised {
   /** @param {any} prompt */
   #follow(prompt) {
     this.#prompt = prompt;
+    this.mode = prompt.agent;
     this.model = { provider: prompt.model.providerID, id: prompt.model.modelID };
   }
 
@@ -210,7 +211,8 @@ export class SupervisedOne extends Supervised {
     if (!run.prompted) await this.#announceQueued(() => true);
     this.#expecting = false;
     const open = !isHeadless || canRestart;
-    const stop = { ...ending, model: this.model, open, queued, background: this.#jobs.size > 0 };
+    const { model, mode } = this;
+    const stop = { ...ending, model, mode, open, queued, background: this.#jobs.size > 0 };
     if (isHeadless) this.#lastStop = stop;
     else await this.session.stop(stop);
   }

@@ -106,8 +106,9 @@ export class SupervisedTwo extends Supervised {
   }
 
   /** A request is about to go to the model. Edits `messages` in place.
-   * @param {{model: ModelName, messages: any[]}} request */
-  async request({ model, messages }) {
+   * @param {{model: ModelName, agent: string, messages: any[]}} request */
+  async request({ model, agent, messages }) {
+    this.mode = agent;
     Object.assign((this.#run ??= new Run()), { prompted: true, reported: false, background: false });
     this.model = named(model);
     if (this.#rewritten) await this.checkHistory(await this.#server.messages(this.id));
@@ -321,6 +322,7 @@ export class SupervisedTwo extends Supervised {
       error_kind: String(error?.type ?? ""),
       resets_at: resetOf(error),
       model: this.model,
+      mode: this.mode,
       queued: this.#inbox.size > 0,
       background: run.background,
       blind: this.client.present() ? "" : GONE,
