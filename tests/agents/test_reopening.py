@@ -158,11 +158,14 @@ def test_claude_is_not_reopened_while_it_is_open_without_heeler(claude, model, o
     assert refusal(claude, closed) == "another Claude Code has it open"
 
 
-def sandbox_and_folder(home):
+def codex_turns(home):
     (transcript,) = home.path.glob(".codex/sessions/*/*/*/*.jsonl")
     entries = map(json.loads, transcript.read_text().splitlines())
-    turns = [entry["payload"] for entry in entries if entry["type"] == "turn_context"]
-    return [(turn["sandbox_policy"]["type"], turn["cwd"]) for turn in turns]
+    return [entry["payload"] for entry in entries if entry["type"] == "turn_context"]
+
+
+def sandbox_and_folder(home):
+    return [(turn["sandbox_policy"]["type"], turn["cwd"]) for turn in codex_turns(home)]
 
 
 def test_codex_keeps_its_folder_sandbox_effort_and_format(codex, model, home):
@@ -177,18 +180,17 @@ def test_codex_keeps_its_folder_sandbox_effort_and_format(codex, model, home):
     assert json.loads(result.stdout.splitlines()[0])["thread_id"] == closed.id
 
 
-def test_codex_falls_back_only_to_a_provider_that_it_has(codex, model, home):
-    with codex.config.open("a") as config:
-        config.write(f'[model_providers.spare]\nname = "spare"\nbase_url = "{model.url}"\n')
-        config.write('http_headers = { x-provider = "spare" }\n')
-    model.script(ASKS, ASKS, ASKS)
+def test_codex_keeps_a_permission_profile_of_the_users_own(codex, model, home):
+    own = {"filesystem": {":root": "read", str(home.path / "private"): "deny"}}
+    codex.config.write_text(codex.config.read_text().replace("sandbox_mode", "# sandbox_mode"))
+    codex.configure(default_permissions="own", permissions={"own": own})
+    model.script(ASKS, ASKS)
     closed = first_run(codex, *EXEC, "go")
-    elsewhere = conversation(home, closed.arguments, "anthropic/c1")
-    assert refusal(codex, elsewhere) == "Codex has no provider named anthropic for this session"
-    request, _ = reopen(codex, conversation(home, closed.arguments, "spare/m2"))
-    assert (request.headers["x-provider"], request.body["model"]) == ("spare", "m2")
-    assert conversation(home, []).model.name == "spare/m2"
-    assert "x-provider" not in reopen(codex, closed)[0].headers
+    # As if a TUI had started it.
+    reopen(codex, replace(closed, arguments=[]))
+    first, again = (turn["permission_profile"] for turn in codex_turns(home))
+    assert (again, "private" in str(again)) == (first, True)
+    assert "profile changed" in refusal(codex, replace(closed, arguments=["-s", "read-only"]))
 
 
 def test_a_codex_tui_in_plan_mode_goes_on_read_only(codex, model, home):

@@ -25,7 +25,8 @@ def reopen(home):
     (agent := home.write("agent", ANSWERS)).chmod(0o755)
     home.write(PI_FILE, '{"type": "session", "id": "ID"}\n')
     home.write(".claude/projects/project/ID.jsonl", "")
-    home.write(".codex/sessions/2026/01/01/rollout-2026-ID.jsonl", "")
+    meta = '{"type": "session_meta", "payload": {"model_provider": "openai"}}\n'
+    home.write(".codex/sessions/2026/01/01/rollout-2026-ID.jsonl", meta)
     hosts_by_name = {
         "pi": hosts.load("pi").reopening,
         "claude": lambda *rest: claude.reopening(str(agent), *rest),
@@ -112,6 +113,7 @@ def test_a_claude_tui_starts_in_the_mode_of_the_users_settings(reopen, home):
         ("claude -p go", {"model": "openai/gpt"}, "can't use a model of openai"),
         ("codex exec --ephemeral go", {}, "didn't save it"),
         ("codex --remote=unix:// go", {}, "another server"),
+        ("codex exec go", {"model": "spare/m2"}, "can't move a session of openai to spare"),
         ("codex exec review", {}, "a review"),
         ("opencode run --attach URL go", {}, "another server"),
         ("opencode serve", {}, "a client of `opencode serve`"),

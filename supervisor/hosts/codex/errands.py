@@ -21,7 +21,6 @@ from supervisor.problem import Problem
 COMPACT_SECONDS = 900
 # The daemon gives up on a judge long before this, and the judge is then ended.
 JUDGE_SECONDS = 600
-BUILT_IN_PROVIDERS = ("openai", "ollama", "lmstudio", "amazon-bedrock")
 # A goal would start a turn of its own in a session that is loaded.
 ALONE = {
     "features": dict.fromkeys(("hooks", "goals", "plugins", "apps", "memories"), False),
@@ -56,11 +55,6 @@ class Errands:
         """`line` is the one that started the session."""
         self._cwd, self._given = cwd, _settings(line)
         self._command = [codex, *(w for pair in line.options if pair[0] in SETTINGS for w in pair)]
-
-    def providers(self) -> set[str]:
-        with app_server.started(self._command) as server:
-            defined = _merged(self._configured(server), self._given).get("model_providers")
-        return {*BUILT_IN_PROVIDERS, *(defined or ())}
 
     def permissions(self) -> Permissions:
         """Those that a new session would start with."""
@@ -112,7 +106,8 @@ class Errands:
     ) -> Iterator[tuple[AppServer, dict[str, Any]]]:
         """Also gives the parameters that start or resume a thread in it."""
         with app_server.started(self._command, seconds) as server:
-            servers = _merged(self._configured(server), self._given).get("mcp_servers") or ()
+            configured = server.ask("config/read", cwd=self._cwd)["config"]
+            servers = _merged(configured, self._given).get("mcp_servers") or ()
             off = {"mcp_servers": {name: {"enabled": False} for name in servers}}
             config = reduce(_merged, (self._given, ALONE, off, *more))
             chosen = {"model": model.id, "modelProvider": model.provider} if model else {}
@@ -120,9 +115,6 @@ class Errands:
                 server,
                 {"cwd": self._cwd, "config": config} | {k: v for k, v in chosen.items() if v},
             )
-
-    def _configured(self, server: AppServer) -> Settings:
-        return dict(server.ask("config/read", cwd=self._cwd)["config"])
 
 
 def _settings(line: CommandLine) -> Settings:

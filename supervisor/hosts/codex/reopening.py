@@ -1,7 +1,6 @@
 """The command that goes on with a session of Codex."""
 
 import re
-from functools import partial
 
 from supervisor.hosts import options
 from supervisor.hosts.codex import command_line, files, wiring
@@ -45,7 +44,6 @@ OPEN_ENDED = re.compile(r"header|query_params|\benv\b|\bargs\b|\bset\b|hooks|://
 
 def reopening(codex: str, conversation: Conversation, text: str) -> Reopening:
     parts, line, transcript = _read(conversation)
-    errands = partial(Errands, codex, line, conversation.cwd)
     dropped, added, model = set(DROPPED), [], conversation.model
     if options.has(parts, "--search"):
         added += wiring.override("web_search", "live")
@@ -54,17 +52,9 @@ def reopening(codex: str, conversation: Conversation, text: str) -> Reopening:
     if model.id:
         dropped.add("--model")
         added += ["--model", model.id]
-    is_local, switches = (
-        options.has(parts, "--oss"),
-        model.provider not in ("", transcript.provider),
-    )
-    if switches and (is_local or model.provider not in errands().providers()):
-        raise Problem(f"Codex has no provider named {model.provider} for this session")
-    if model.provider and not is_local:
-        added += wiring.override("model_provider", model.provider)
     # Only in the TUI can the human have changed the permissions.
     if not line.headless:
-        first = _asked_for(parts) or errands().permissions()
+        first = _asked_for(parts) or Errands(codex, line, conversation.cwd).permissions()
         added += _narrowest(first, transcript, conversation.mode)
         dropped |= {"--sandbox", "--approve-for-me", BYPASS}
     folder = ["--cd", conversation.cwd, "--skip-git-repo-check"]
@@ -92,6 +82,8 @@ def _read(conversation: Conversation) -> tuple[list[Part], CommandLine, Transcri
         raise Problem(f"Codex has no transcript of the session {conversation.id}")
     transcript = Transcript(str(paths[-1]))
     transcript.latest()
+    if (provider := conversation.model.provider) not in ("", transcript.provider):
+        raise Problem(f"Codex can't move a session of {transcript.provider} to {provider}")
     return parts, line, transcript
 
 

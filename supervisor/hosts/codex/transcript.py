@@ -125,9 +125,9 @@ class Transcript:
             case {"type": "turn_context", "payload": {"approvals_reviewer": reviewer} as context}:
                 self.asks_human = reviewer == "user"
                 self._sandbox = str(context["sandbox_policy"]["type"])
-            case {"payload": {"thread_settings": {"model_provider_id": str(provider)} as settings}}:
+            case {"payload": {"thread_settings": dict(settings)}}:
                 profile = str((settings.get("active_permission_profile") or {}).get("id", ""))
-                self.provider, self.profile = provider, "" if profile.startswith(":") else profile
+                self.profile = "" if profile.startswith(":") else profile
             case {"type": "world_state", "payload": {"state": {"host_skills": dict(skills)}}}:
                 self._read_skills(skills)
             case {"type": "compacted"}:
