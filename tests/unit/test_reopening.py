@@ -1,5 +1,6 @@
 """Which words a reopening keeps. tests/agents/test_reopening.py runs them in the real agents."""
 
+import contextlib
 import shlex
 
 import pytest
@@ -93,6 +94,15 @@ PLAN = "--permission-mode plan"
 )
 def test_options_are_kept_and_the_first_prompt_and_its_pickers_are_not(reopen, first, facts, again):
     assert reopen(first, **facts) == again
+
+
+@pytest.mark.parametrize(("failures", "asked"), [(2, 3), (9, 3)])
+def test_a_busy_opencode_server_is_asked_three_times(reopen, home, failures, asked):
+    busy = f"[ $(wc -l < ~/asked) -le {failures} ] && echo HTTP 503 >&2 && exit 1"
+    home.write("agent", f"#!/bin/sh\necho >> ~/asked\n{busy}\necho '{{}}'")
+    with pytest.raises(Problem, match="503") if failures >= asked else contextlib.nullcontext():
+        reopen("opencode2 run go")
+    assert (home.path / "asked").read_text().count("\n") == asked
 
 
 def test_a_claude_tui_starts_in_the_mode_of_the_users_settings(reopen, home):

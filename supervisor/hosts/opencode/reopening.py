@@ -1,6 +1,7 @@
 """The command that goes on with a session of OpenCode, in either version."""
 
 from itertools import pairwise
+from typing import Any
 from urllib.parse import quote
 
 from supervisor.hosts import options
@@ -27,6 +28,8 @@ GRAMMAR = Grammar(
     },
 )
 ANSWERS = {1: ("true", "false"), 2: ("true", "false", "yes", "no", "on", "off", "y", "n", "1", "0")}
+# On a busy machine, version 2's new server sometimes answers 503.
+API_TRIES = 3
 REFUSED = dict.fromkeys(("--attach", "--server"), "it runs in another server")
 DROPPED = {
     *("--continue", "--session", "--fork", "--prompt", "--command", "--file", "--title"),
@@ -72,12 +75,12 @@ def _with_answers(parts: list[Part], major: int) -> list[Part]:
 
 def _require_saved(opencode: str, major: int, conversation: Conversation) -> None:
     """Given an id that it doesn't have, version 2 starts an empty session."""
-    id = conversation.id
-    question = (
-        ["export", "--pure", id] if major == 1 else _api(f"/api/session/{id}", conversation.cwd)
-    )
+    id, cwd = conversation.id, conversation.cwd
     try:
-        ask_agent([opencode, *question], conversation.cwd)
+        if major == 1:
+            ask_agent([opencode, "export", "--pure", id], cwd)
+        else:
+            _get(opencode, f"/api/session/{id}", cwd)
     except Problem as problem:
         raise Problem(f"OpenCode can't find the session {id}: {problem}") from None
 
@@ -85,11 +88,17 @@ def _require_saved(opencode: str, major: int, conversation: Conversation) -> Non
 def _default_agent(opencode: str, major: int, cwd: str) -> str:
     if major == 1:
         return str(ask_agent([opencode, "debug", "config"], cwd).get("default_agent") or "build")
-    return str(ask_agent([opencode, *_api("/api/agent", cwd)], cwd)["data"][0]["id"])
+    return str(_get(opencode, "/api/agent", cwd)["data"][0]["id"])
 
 
-def _api(path: str, cwd: str) -> list[str]:
-    return ["api", "--standalone", "--header", f"x-opencode-directory:{quote(cwd)}", "GET", path]
+def _get(opencode: str, path: str, cwd: str, tries: int = API_TRIES) -> Any:
+    folder = f"x-opencode-directory:{quote(cwd)}"
+    try:
+        return ask_agent([opencode, "api", "--standalone", "--header", folder, "GET", path], cwd)
+    except Problem as problem:
+        if tries == 1 or "HTTP 503" not in str(problem):
+            raise
+    return _get(opencode, path, cwd, tries - 1)
 
 
 def _narrower(first: str, latest: str) -> str:
