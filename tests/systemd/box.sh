@@ -27,7 +27,7 @@ done
 
 # A stand-in for the cgroup tree, so that the machine's own is left alone.
 mount -n -t tmpfs none /sys/fs/cgroup
-for group in . init.scope app.slice app.slice/heeler.{socket,service}; do
+for group in . init.scope app.slice app.slice/heeler{.socket,.service,-take-up.service}; do
   mkdir -p "/sys/fs/cgroup/systemd/$group"
   ln -s /dev/null "/sys/fs/cgroup/systemd/$group/cgroup.procs"
 done

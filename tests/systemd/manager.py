@@ -39,7 +39,7 @@ def obstacle():
 class Manager:
     """Process ids here are those of the namespace, and mean nothing outside it."""
 
-    def __init__(self, home, config=".config"):
+    def __init__(self, home, config=".config", reads=()):
         if reason := obstacle():
             pytest.skip(f"no user manager: {reason}")
         self.home, self.log = home, []
@@ -53,7 +53,7 @@ class Manager:
         self._journald.listen()
         threading.Thread(target=self._collect_logs, daemon=True).start()
         self._hand_over()
-        needed = sorted({Path(p).resolve() for p in (sys.base_prefix, sys.prefix, PROJECT)})
+        needed = sorted({Path(p).resolve() for p in (sys.base_prefix, sys.prefix, PROJECT, *reads)})
         self._box = home.start(
             *(*UNSHARE, "bash", HERE / "box.sh", *needed),
             env={"XDG_CONFIG_HOME": str(home.path / config)},
