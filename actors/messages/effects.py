@@ -89,6 +89,8 @@ class Send(_Order, frozen=True):
 
 class Abort(_Order, frozen=True):
     reason: str
+    # The run has gone silent, and is to be continued.
+    silent: bool = False
 
 
 class CompactHistory(_Order, frozen=True):

@@ -240,7 +240,7 @@ class Machine:
         if Can.ABORT in self.here.agent.can:
             order, until = self._next_order(), self.here.now + watchdog.ABORT_SECONDS
             self._enter(Aborting(order, until, reason, need), "abort", reason)
-            self.out.do(Abort(reason, id=order))
+            self.out.do(Abort(reason, silent=need is None, id=order))
         else:
             self._stuck(f"{reason}, and this agent can't be stopped")
 

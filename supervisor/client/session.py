@@ -140,6 +140,11 @@ class Session:
                     self._approval = "now"
         return reply.append if reply else ""
 
+    def output(self, *, hidden: bool = False) -> None:
+        """With `Can.SEE_OUTPUT`: a request to the model has started, or is still answering."""
+        if link := self._attachment.link:
+            link.notify("output", events.Output(hidden))
+
     def streamed(self, delta: str) -> None:
         """More of the model's reply has come: prose, reasoning or a call's arguments."""
         self._unsent += delta

@@ -79,4 +79,10 @@ def command_to_take_up() -> list[str]:
     }
     settings = [f"--setenv={name}={value}" for name, value in places.items()]
     # Should a keeper get no scope of its own, it must outlive this unit.
-    return [*SYSTEMD_RUN, "--unit=heeler-take-up", "--property=KillMode=process", *settings, *command]
+    return [
+        *SYSTEMD_RUN,
+        "--unit=heeler-take-up",
+        "--property=KillMode=process",
+        *settings,
+        *command,
+    ]

@@ -141,21 +141,22 @@ class _Handler(BaseHTTPRequestHandler):
         whole, events = dialect(step, request.body.get("model"))
         if not request.body.get("stream") and not path.endswith(STREAMED):
             return self._send(200, "application/json", json.dumps(whole))
-        if step.streams:
+        if step.streams or step.held_at:
             return self._stream(step, [_event(event).encode() for event in events])
         if isinstance(events[0], bytes):
             return self._send(200, "application/vnd.amazon.eventstream", b"".join(events))
         return self._send(200, "text/event-stream", "".join(map(_event, events)), step.headers)
 
     def _stream(self, step, events):
-        at = next(n for n, event in enumerate(events) if json.dumps(step.text).encode() in event)
+        mark = (step.held_at or json.dumps(step.text)).encode()
+        at = next(n for n, event in enumerate(events) if mark in event)
         self.close_connection = True
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.send_header("connection", "close")
         self.end_headers()
         try:
-            self.wfile.writelines([*events[:at], *[events[at]] * step.streams])
+            self.wfile.writelines([*events[:at], *[events[at]] * (step.streams or 1)])
         except ConnectionError:
             return step.hung_up.set()
         return self.wfile.writelines(events[at + 1 :]) if self._wait_for_release(step) else None
@@ -168,6 +169,8 @@ class _Handler(BaseHTTPRequestHandler):
             ):
                 step.hung_up.set()
                 return False
+            if step.drip:
+                self.wfile.write(_event(step.drip()).encode())
         return True
 
     def _send(self, status, kind, content, headers=None):

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 
@@ -19,6 +20,10 @@ class Step:
     held: bool = False
     # The text is streamed this many times, and only the answer's end is then withheld.
     streams: int = 0
+    # The same, with the first event that contains this text, such as a call's arguments, sent once.
+    held_at: str = ""
+    # While the end is withheld, this is called now and then, and the event that it returns is sent.
+    drip: Callable[[], dict] | None = None
     arrived: threading.Event = field(default_factory=threading.Event)
     release: threading.Event = field(default_factory=threading.Event)
     hung_up: threading.Event = field(default_factory=threading.Event)

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from actors.messages import events, sizes
 from actors.messages.checklist import Checklist
-from actors.messages.effects import Abort, Reply, View
+from actors.messages.effects import Abort, CompactHistory, Reply, SetModel, View
 from actors.messages.events import ToolKind
 from actors.todo import render
 from actors.unstall.judge import Completion
@@ -20,11 +20,13 @@ from supervisor.client.workspace import reopening
 from supervisor.hosts.claude import command_line, discovery, messages, skills, switches
 from supervisor.hosts.claude.orders import Orders
 from supervisor.plain import plain
-from supervisor.wire.messages import Approve, Complete
+from supervisor.wire.messages import Approve, Complete, Done
 
 CAN = frozenset(
     {Can.HOLD_REQUEST, Can.SEE_ESCAPE, Can.SEE_QUIT, Can.TELL_ORIGIN, Can.CALL_MODEL, Can.ABORT}
 )
+RECOVERIES = frozenset({Can.SEE_OUTPUT, Can.COMPACT, Can.SWITCH_MODEL})
+PROVIDER = "anthropic"
 KINDS: dict[str, ToolKind] = {
     **dict.fromkeys(("Edit", "Write", "NotebookEdit"), "write"),
     # These do no work: they find tools, or speak to the human.
@@ -51,6 +53,7 @@ class Conversation:
         self._view, self._epoch, self.done = View(), 0, False
         headless = not (opened.interactive or command_line.has_client(discovery.parent_arguments()))
         can = CAN | {Can.ASK} if opened.interactive else CAN
+        can = can | RECOVERIES if opened.recovers else can
         resume = reopening(opened.cwd, "claude", "--resume", opened.id)
         self._session = Session(
             opened.id,
@@ -102,6 +105,9 @@ class Conversation:
                 return None
             case "stop", _:
                 return self._stop(message)
+            case "output", events.Output(hidden, text=""):
+                session.output(hidden=hidden)
+                return None
             case "slash", _:
                 return plain(self._slash(message.line))
             case "compacted", _:
@@ -161,6 +167,12 @@ class Conversation:
                     self._notice(line)
             case Abort():
                 self._orders.give("abort")
+            case CompactHistory():
+                held = self._session.agent.headless
+                answer = self._orders.ask("compact", cancelled, epoch=self._epoch, held=held)
+                return Done(answer.problem)
+            case SetModel():
+                return Done(self._switch_model(message, cancelled))
             case Complete(system, text, _, model):
                 request = {"system": system, "text": text, "model": model}
                 answer = self._orders.ask("complete", cancelled, **request)
@@ -169,8 +181,18 @@ class Conversation:
                 return Completion(answer.text[-sizes.TEXT_CHARS :], answer.tokens)
         return None
 
+    def _switch_model(self, order: SetModel, cancelled: threading.Event) -> str:
+        provider, _, model = order.model.partition("/")
+        if provider != PROVIDER or not model:
+            return f"Claude Code takes only models that are written {PROVIDER}/ID"
+        epoch, current = self._epoch if order.stop else None, order.current.partition("/")[2]
+        answer = self._orders.ask("set_model", cancelled, epoch=epoch, model=model, current=current)
+        if not answer.problem:
+            self._session.model = _model(model)
+        return answer.problem
+
 
 def _model(name: str) -> Model:
     # Without any user name and password.
     host = urlsplit(os.environ.get("ANTHROPIC_BASE_URL", "")).netloc.rpartition("@")[2]
-    return Model("anthropic", name, host, discovery.account())
+    return Model(PROVIDER, name, host, discovery.account())

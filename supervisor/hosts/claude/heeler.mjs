@@ -3,6 +3,7 @@
 import { watchHooks } from "./hooks.mjs";
 import { watchHuman } from "./human.mjs";
 import { follow, mod } from "./mod.mjs";
+import { watchModel } from "./models.mjs";
 import { takeOrders } from "./orders.mjs";
 import { Pipe } from "./pipe.mjs";
 import { watchPrompts } from "./prompts.mjs";
@@ -38,6 +39,7 @@ export function register(on) {
   watchTurns(on);
   watchTools(on);
   watchHuman(on);
+  watchModel(on);
 }
 
 /** @param {import("./mod.mjs").Engine} $ @param {import("./mod.mjs").On} on @param {boolean} interactive */

@@ -18,6 +18,8 @@ class Open(Struct, frozen=True):
     model: str = ""
     # The mod answers an order to send the human's words. That of version 0.1.0 doesn't.
     confirms: bool = False
+    # The mod reports output, compacts and switches model. Nor does that one.
+    recovers: bool = False
 
 
 class Close(Struct, frozen=True):

@@ -1,4 +1,5 @@
 // What the mod's hooks share.
+import { Pulse } from "../kit/pulse.mjs";
 import { Run } from "./run.mjs";
 
 /** Claude Code writes its types beside a mod as it loads it, and publishes no package of them.
@@ -30,26 +31,51 @@ export const mod = {
   asks: new Map(),
   /** The answer to a print run's stop, which a placeholder prompt waits for. @type {Promise<any> | undefined} */
   later: undefined,
+  /** A print run is to be compacted before its next prompt. */
+  compactsFirst: false,
+  /** Where requests go while the session's model is `home`. @type {{home: string, model: string} | undefined} */
+  fallback: undefined,
+  /** The session's model, as a request would name it. */
+  resolvedModel: "",
   /** Plans need the human's yes, so no tool may run without the adapter's process. */
   needsApproval: false,
   /** The session has a cap, so each request to the model needs heeler's yes. */
   capped: false,
 };
 
+/** The main conversation's response. */
+export const pulse = new Pulse((output) => mod.pipe?.tell("output", output));
+
 /** /clear and /resume change the conversation without a new `session.start`.
  * @param {Engine} $ @param {string} id */
 export async function follow($, id) {
   if (!mod.pipe || id === mod.sessionId) return;
-  Object.assign(mod, { sessionId: id, run: new Run(), queued: [] });
+  Object.assign(mod, {
+    sessionId: id,
+    run: new Run(),
+    queued: [],
+    compactsFirst: false,
+    fallback: undefined,
+  });
   const [cwd, model] = [await $.session.root(), await $.session.model()];
-  mod.goodbye = await hold($, "open", { id, cwd, model, interactive: mod.interactive, confirms: true });
+  mod.goodbye = await hold($, "open", {
+    id,
+    cwd,
+    model,
+    interactive: mod.interactive,
+    confirms: true,
+    recovers: true,
+  });
 }
 
 /** No event tells of Ctrl-C in a print run, but it cancels the hooks in flight, as no other signal does.
  * @param {{signal: AbortSignal}} next */
 export function heedCtrlC({ signal }) {
   const { run, interactive } = mod;
-  const heed = () => (run.escaped ||= !run.interrupted && String(signal.reason).includes("user-cancel"));
+  // heeler's own abort cancels a turn's hooks in the same way, but not those that follow the turn.
+  const inTurn = Boolean(run.turn);
+  const heed = () =>
+    (run.escaped ||= !(inTurn && run.interrupted) && String(signal.reason).includes("user-cancel"));
   if (!interactive) signal.addEventListener("abort", heed);
 }
 

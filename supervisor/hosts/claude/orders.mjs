@@ -1,6 +1,7 @@
 // Carries out what the adapter's process asks for.
 import { relayed } from "./hooks.mjs";
 import { mod, tokens } from "./mod.mjs";
+import { currentModel, switchModel } from "./models.mjs";
 import { submit } from "./prompts.mjs";
 /** @import {Engine} from "./mod.mjs" */
 
@@ -34,6 +35,10 @@ async function obey($, order) {
     case "abort":
       mod.run.interrupted = true;
       return $.turn.abort({ turnId: mod.run.turn });
+    case "compact":
+      return answer({ problem: isStale(order) ? "stale" : await compact($, order.held).catch(String) });
+    case "set_model":
+      return answer({ problem: isStale(order) ? "stale" : await switchModel($, order).catch(String) });
     case "complete":
       return answer(await complete($, order));
     case "hook":
@@ -43,12 +48,27 @@ async function obey($, order) {
   }
 }
 
+/** @param {{epoch: number | null}} order It has none if it answers no stop. */
+function isStale({ epoch }) {
+  return epoch !== null && epoch !== mod.epoch;
+}
+
+/** Resolves to the problem, or "". Outside the TUI, only the command compacts. It can't run while
+ * a stop is held, so then it is queued with the nudge, and a failure shows as the same error again.
+ * @param {Engine} $ @param {boolean} held */
+async function compact($, held) {
+  if (mod.interactive) return (await $.session.compact({})).skip ?? "";
+  if (held) mod.compactsFirst = true;
+  else await $.command.run({ command: "compact" });
+  return "";
+}
+
 /** @param {Engine} $ @param {{order: number, system: string, text: string, model: string}} request */
 async function complete($, { order, system, text, model }) {
   const controller = new AbortController();
   completions.set(order, controller);
   try {
-    const request = { model: model || (await $.session.model()), system, prompt: text };
+    const request = { model: model || (await currentModel($)), system, prompt: text };
     const reply = await $.model.complete(request, { signal: controller.signal });
     if (reply.isAnswered) return { text: reply.text, tokens: tokens(reply.usage) };
     return { problem: [reply.reason, reply.status].filter(Boolean).join(" ") };

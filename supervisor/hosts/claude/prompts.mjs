@@ -1,6 +1,7 @@
 // Prompts: who sent them, and when they reach the model.
 import { SIZES } from "../kit/protocol.mjs";
 import { append, follow, heedCtrlC, mod, OWN_TOOLS } from "./mod.mjs";
+import { currentModel } from "./models.mjs";
 import { listedSkills } from "./skills.mjs";
 /** @import {Engine, On} from "./mod.mjs" */
 
@@ -52,7 +53,7 @@ export async function prompted($, text, origin, command) {
     origin,
     command,
     listing: await listedSkills($),
-    model: await $.session.model(),
+    model: await currentModel($),
     mode: await modeOf($),
     can_plan: tools.some((tool) => tool.name === `${OWN_TOOLS}plan`),
   });
@@ -70,7 +71,9 @@ export async function submit($, { text, origin }) {
   const more = await prompted($, text, origin);
   if (origin === "heeler" && epoch !== mod.epoch) return;
   await append($, more);
-  // It is queued until the calling hook returns, so that hook must not wait for it.
+  // These are queued until the calling hook returns, so that hook must not wait for them.
+  if (mod.compactsFirst) void $.command.run({ command: "compact" }).catch(() => {});
+  mod.compactsFirst = false;
   void $.prompt
     .submit(origin === "human" ? { text, asUser: true } : { text })
     .catch((/** @type {unknown} */ error) => ({ drop: `${error}` }))
@@ -86,6 +89,7 @@ async function fillIn($, e, next) {
   const prompt = mod.later && (await mod.pipe?.wait(mod.later, () => $.process.read({ token: mod.token })));
   mod.later = undefined;
   if (!prompt) return { drop: "heeler has stopped waiting" };
+  if (mod.compactsFirst) return submit($, prompt).then(() => ({ drop: "heeler compacts first" }));
   await append($, await prompted($, prompt.text, prompt.origin));
   return next({ ...e, text: prompt.text });
 }

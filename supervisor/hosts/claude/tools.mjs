@@ -1,7 +1,7 @@
 // The gate, heeler's own two tools, and refused permissions.
 import { SIZES } from "../kit/protocol.mjs";
 import { report } from "./human.mjs";
-import { append, heedCtrlC, hold, mod, OWN_TOOLS } from "./mod.mjs";
+import { append, heedCtrlC, hold, mod, OWN_TOOLS, pulse } from "./mod.mjs";
 import { skillsFor } from "./skills.mjs";
 /** @import {Engine, On} from "./mod.mjs" */
 
@@ -17,6 +17,7 @@ export function watchTools(on) {
     if (!main) return own ? { result: NOT_YOURS } : next(e).finally(() => settle(tool_use_id));
     if (!pipe) return ungated($, e, next);
     const tool = own ? name.slice(OWN_TOOLS.length) : name;
+    pulse.calling();
     const block = await pipe.ask("gate", { tool, input });
     if (block) return { deny: block };
     if (block === null && mod.needsApproval) return { deny: (await detachedTexts($)).locked };

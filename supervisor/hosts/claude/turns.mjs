@@ -1,7 +1,8 @@
 // The main conversation's turns, and the stops that they end in.
 import { SIZES } from "../kit/protocol.mjs";
 import { Stream } from "../kit/stream.mjs";
-import { heedCtrlC, hold, mod, tokens } from "./mod.mjs";
+import { heedCtrlC, hold, mod, pulse, tokens } from "./mod.mjs";
+import { routed } from "./models.mjs";
 import { modeOf, prompted, submit } from "./prompts.mjs";
 import { Run } from "./run.mjs";
 import { figures, startCounting } from "./usage.mjs";
@@ -22,9 +23,10 @@ export function watchTurns(on) {
   });
 
   on("turn.step", async function* ($, e, next) {
+    const step = await routed($, e);
     if (mod.pipe) await startCounting($);
     if (e.agentId) {
-      const result = yield* next(e);
+      const result = yield* next(step);
       mod.pipe?.tell("used", await figures($, result.usage));
       return result;
     }
@@ -39,12 +41,14 @@ export function watchTurns(on) {
     // `turn` after a refusal means that the model has seen it.
     const early = (run.early = /** @type {(() => unknown)[]} */ ([]));
     try {
-      const result = yield* reported(next(e));
+      pulse.open();
+      const result = yield* reported(next(step));
       run.stopReason = result.stopReason;
       const turn = { ok: result.stopReason !== null, tokens: tokens(result.usage) };
       mod.pipe?.tell("turn", { ...turn, ...(await figures($, result.usage)) });
       return result;
     } finally {
+      pulse.close();
       for (const tell of early) await tell();
       run.early = null;
     }
@@ -69,6 +73,8 @@ function reported(response) {
   /** @param {unknown} sent */
   const next = async (sent) => {
     const step = await chunks.next(sent);
+    // Each of Claude Code's own retries yields a chunk too. A ping doesn't.
+    if (!step.done) pulse.alive();
     const piece = !step.done && stream.add(step.value.text ?? step.value.json);
     if (piece) mod.pipe?.tell("output", piece);
     return step;
@@ -119,9 +125,16 @@ async function stop($, run, epoch, reason, text) {
   const found = run.stop(reason, text, await $.session.messages({ last: SIZES.TAIL_MESSAGES }));
   const limit = ABOUT_A_LIMIT.test(found.error) ? await usageLimit($) : {};
   const mode = (await modeOf($)) ?? run.ending?.permission_mode;
+  const compaction_off = reason === "error" && (await compactionOff($));
   // The next turn may have begun during those calls.
   if (run !== mod.run) return null;
-  return hold($, "stop", { ...found, ...limit, mode, epoch, queued: mod.queued.length > 0 });
+  return hold($, "stop", { ...found, ...limit, mode, compaction_off, epoch, queued: mod.queued.length > 0 });
+}
+
+/** A summary is estimated locally, and sends no request. @param {Engine} $ */
+async function compactionOff($) {
+  const usage = await $.session.usage({ breakdown: "summary" }).catch(() => ({}));
+  return usage.context?.breakdown?.isAutoCompactEnabled === false;
 }
 
 /** @param {Engine} $ */

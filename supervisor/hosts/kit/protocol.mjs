@@ -16,7 +16,7 @@ export const SIZES = {
   CHECK_OUTPUT_CHARS: 8000,
 };
 
-/** @typedef {{reason: string, id?: number}} Abort */
+/** @typedef {{reason: string, silent?: boolean, id?: number}} Abort */
 /** @typedef {{name: string, cwd?: string, can?: Array<string>, headless?: boolean, project?: string, branch?: string, zone?: string, resume?: string, leaves?: Array<string>, pane?: string, stand_in?: boolean}} Agent */
 /** @typedef {{role: "judge_prompt" | "settings", path: string, text: string}} AgentFile */
 /** @typedef {{approved?: boolean | null, reason?: string}} Approval */

@@ -69,7 +69,8 @@ export class Session {
   #attachment;
   #files = "";
   #escapes = 0;
-  #streaming = false;
+  /** The newest report on a request that is still open. @type {unknown} */
+  #output = null;
   #patience = 0;
   /** @type {(() => string) | undefined} */
   #said;
@@ -99,7 +100,7 @@ export class Session {
       stillTrue: () => this.#confirmSnapshot(),
       attached: () => {
         // A stream that has gone silent would never tell a new daemon that it is open.
-        if (this.#streaming) this.tell("output");
+        if (this.#output) this.tell("output", this.#output);
         safely(() => agent.show());
       },
       detached: (reason) => {
@@ -138,7 +139,7 @@ export class Session {
 
   /** @param {string} method @param {unknown} params */
   tell(method, params = {}) {
-    if (method === "output" || method === "turn") this.#streaming = method === "output";
+    if (["output", "turn", "retrying"].includes(method)) this.#output = method === "output" ? params : null;
     if (method === "turn") this.#stream = new Stream();
     this.#attachment.link?.notify(method, params);
   }
@@ -148,6 +149,12 @@ export class Session {
   streamed(delta) {
     const piece = this.#stream.add(delta);
     if (piece) this.#attachment.link?.notify("output", piece);
+  }
+
+  /** For an agent that hides some of its output, which a daemon of the first release would take for silence.
+   * @param {wire.Output} output */
+  partialOutput(output) {
+    if (this.#daemonKnowsFacts) this.tell("output", output);
   }
 
   /** A request to the model has ended. `usage` is that request's alone.
@@ -217,7 +224,7 @@ export class Session {
     const window = this.attached ? this.view?.open_window : 0;
     const free = window && !this.#recent.slice(-window).includes(call.digest);
     this.#recent = [...this.#recent, call.digest].slice(-RECENT_CALLS);
-    this.#said = said;
+    [this.#said, this.#output] = [said, null];
     if (free) return (this.tell("tool_call", call), "");
     const reply = await this.ask("tool_call", call, { signal });
     if (reply?.await_result) this.#resultsMatter = true;
@@ -295,7 +302,7 @@ export class Session {
       refused: Boolean(found.refused || memory.unheardRefusal || unknown),
     };
     Object.assign(memory, { stop, unheardRefusal: false });
-    [this.#streaming, this.#patience] = [false, this.view?.patience ?? 0];
+    [this.#output, this.#patience] = [null, this.view?.patience ?? 0];
     if (found.reason === "aborted") memory.braked = true;
     this.#configure();
     // If the daemon goes while holding the stop, one that comes back takes it up again.

@@ -1,6 +1,7 @@
 // One OpenCode session under heeler, as far as the two versions are alike. Each has a subclass that
 // translates its own hooks and events.
 import { Session } from "../kit/session.mjs";
+import { Pulse } from "../kit/pulse.mjs";
 import { reopening } from "../kit/workspace.mjs";
 import { Human } from "./human.mjs";
 import { inView, isPriced } from "./messages.mjs";
@@ -16,10 +17,22 @@ import { Tools } from "./tools.mjs";
  * @property {() => boolean} busy
  * @property {() => boolean} [abandoned] Its client has gone.
  * @property {(text: string, origin: string) => Promise<unknown>} send
- * @property {() => Promise<unknown> | null} abort Null if no run is going on.
+ * @property {(silent: boolean) => Promise<unknown> | null} abort Null if no run is going on.
+ * @property {() => Promise<string>} compact Resolves to the problem, or "".
  * @property {(model: Model, isCurrent: (model: Model) => boolean) => Promise<boolean>} switchTo */
 
-const CAN = ["tell_origin", "call_model", "abort", "hold_request", "switch_model", "run_check", "steer"];
+const CAN = [
+  "tell_origin",
+  "call_model",
+  "see_output",
+  "abort",
+  "hold_request",
+  "switch_model",
+  "run_check",
+  "steer",
+];
+// The TUI interrupts a run at a second Escape within this time.
+const SECOND_ESCAPE_MS = 5000;
 
 export class Supervised {
   /** @type {Model} */
@@ -30,6 +43,9 @@ export class Supervised {
   signal = "unknown";
   /** heeler asked for the abort of the run. */
   interrupted = false;
+  /** When the human last pressed Escape during the run. */
+  escapeKeyAt = 0;
+  pulse = new Pulse((output) => this.session.partialOutput(output));
   #guided;
   #server;
   #own;
@@ -56,12 +72,16 @@ export class Supervised {
         show: () => {},
         notice,
         handlers: {
-          abort: async () => {
-            const aborting = own.abort();
+          abort: async ({ silent }) => {
+            const aborting = own.abort(silent);
             if (!aborting) return { problem: "stale" };
             this.interrupted = true;
-            await aborting;
+            await aborting.catch((error) => {
+              this.interrupted = false; // so the next abort is the human's
+              throw error;
+            });
           },
+          compact: async () => ({ problem: await own.compact() }),
           set_model: async ({ model: name, current }) => {
             const [provider, ...rest] = name.split("/");
             const model = { provider, id: rest.join("/") };
@@ -98,7 +118,7 @@ export class Supervised {
     const priced = () => this.#server.requireModel(this.model).then(isPriced, () => false);
     if (!(await this.session.blocksRequest(priced))) return false;
     this.interrupted = true;
-    await this.#own.abort();
+    await this.#own.abort(false);
     return true;
   }
 
@@ -113,8 +133,11 @@ export class Supervised {
 
   /** The run has taken its calls and dialogs with it. Returns the stop's reason, if it was cut short. */
   runEnded() {
-    const halt = this.interrupted ? "interrupted" : "aborted";
-    this.interrupted = false;
+    // If the human was interrupting it at the same moment as heeler, the abort is theirs.
+    const theirs = !this.interrupted || Date.now() - this.escapeKeyAt < SECOND_ESCAPE_MS;
+    const halt = theirs ? "aborted" : "interrupted";
+    [this.interrupted, this.escapeKeyAt] = [false, 0];
+    this.pulse.close();
     this.tools.cancel();
     this.human.closeDialogs();
     return halt;

@@ -75,6 +75,7 @@ export async function server({ client, directory, worktree }) {
   const hooks = {
     config(config) {
       config.agent = { ...config.agent, [JUDGE]: JUDGE_AGENT };
+      api.compactionOff = config.compaction?.auto === false;
     },
     event({ event: { type, properties } }) {
       const id = properties.sessionID;
@@ -94,6 +95,7 @@ export async function server({ client, directory, worktree }) {
     },
     "experimental.chat.messages.transform": (_, { messages }) =>
       sessions.get(messages.at(-1)?.info.sessionID)?.request(messages),
+    "chat.params": ({ sessionID, agent }) => sessions.get(sessionID)?.sending(agent),
     "experimental.session.compacting": ({ sessionID }) =>
       void Object.assign(sessions.get(sessionID) ?? {}, { compacting: true }),
     // OpenCode makes every argument required.

@@ -30,6 +30,11 @@ export class Run {
     return Boolean(this.reply && !this.reply.time.completed);
   }
 
+  /** Somebody has aborted it, and it has yet to go idle. */
+  get aborted() {
+    return (this.reply?.error ?? this.error)?.name === "MessageAbortedError";
+  }
+
   /** @param {import("./messages.mjs").Message[]} messages */
   request(messages) {
     this.prompted = true;

@@ -6,6 +6,8 @@ import { isHeadless } from "./headless.mjs";
 import { complete } from "./judge.mjs";
 
 export class Server {
+  /** The user has switched OpenCode's own compaction off. */
+  compactionOff = false;
   #client;
   #worktree;
 

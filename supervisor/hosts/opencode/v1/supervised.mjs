@@ -25,6 +25,8 @@ export class SupervisedOne extends Supervised {
   #expecting = true;
   /** The next request asks for a summary. */
   compacting = false;
+  /** Called when the run of heeler's own compaction has ended. @type {((problem: string) => void) | undefined} */
+  #compacted;
   /** Background subagents that have yet to report. @type {Set<string>} */
   #jobs = new Set();
   /** A headless stop, which is reported as OpenCode exits. @type {Parameters<Supervised["session"]["stop"]>[0] | null} */
@@ -41,11 +43,12 @@ export class SupervisedOne extends Supervised {
     const later = isHeadless ? [] : ["wake", ...(watched ? ["see_escape", "see_quit"] : [])];
     const pane = isHeadless || watched ? process.env.TMUX_PANE : "";
     super(id, server, memory, {
-      about: { can: [...later, ...(passes ? ["pass_message"] : [])], headless: isHeadless, pane },
+      about: { can: ["compact", ...later, ...(passes ? ["pass_message"] : [])], headless: isHeadless, pane },
       scope: () => this.#prompt,
       busy: () => this.#busy,
       send: (text, origin) => this.#send(text, origin),
-      abort: () => this.#run && server.call("post", `/session/${id}/abort`),
+      abort: () => (this.#run && !this.#run.aborted ? server.call("post", `/session/${id}/abort`) : null),
+      compact: () => this.#compact(),
       // OpenCode has no current model: each prompt names one, and a variant belongs to its model.
       switchTo: async (model, isCurrent) => {
         if (!isCurrent(this.model)) return false;
@@ -84,6 +87,7 @@ export class SupervisedOne extends Supervised {
   async request(messages) {
     replay(messages);
     if (this.compacting) return void (this.compacting = false);
+    this.#compacted?.("stale");
     // Leaving plan mode adds a prompt for which no hook runs.
     const prompt = messages.findLast(({ info }) => info.role === "user")?.info;
     this.#follow(prompt);
@@ -95,9 +99,16 @@ export class SupervisedOne extends Supervised {
     if (passing) pass(messages, passing, prompt, await this.#server.details(this.model));
   }
 
+  /** A request is going out, perhaps as a retry. A title or a summary has an agent of its own.
+   * @param {string} agent */
+  sending(agent) {
+    if (this.#run?.prompted && agent === this.#prompt.agent) this.pulse.open();
+  }
+
   /** Resolves to the reason for refusing the call, or "".
    * @param {string} id @param {string} name @param {unknown} input */
   before(id, name, input) {
+    this.pulse.calling();
     return this.tools.before(id, name, input, () => this.#run?.proseBefore(id) ?? "");
   }
 
@@ -123,11 +134,14 @@ export class SupervisedOne extends Supervised {
     }
     if (type === "message.part.delta") {
       run.streamed(event);
+      this.pulse.alive();
       if (run.prompted) this.session.streamed(event.delta);
     }
     if (type !== "message.part.updated") return;
     run.wrote(part);
     const { state } = part;
+    // No event fires while a call's arguments stream.
+    if (state?.status === "pending") this.pulse.hide();
     // No hook runs for a tool that throws.
     if (state?.error?.startsWith(DENIED)) this.tools.refused(part.callID);
     if (state?.status === "error") this.tools.failed(part.callID, state.error);
@@ -146,7 +160,8 @@ export class SupervisedOne extends Supervised {
 
   /** During a run it takes two presses, and OpenCode then reports an abort. */
   escape() {
-    if (!this.#busy) void this.session.escape();
+    if (this.#busy) this.escapeKeyAt = Date.now();
+    else void this.session.escape();
   }
 
   /** OpenCode is exiting, which is the only moment at which it waits for a plugin's decision. */
@@ -191,12 +206,12 @@ export class SupervisedOne extends Supervised {
   #working() {
     if (this.#run) return;
     this.#run = new Run();
-    if (!this.#expecting) this.session.input();
+    if (!this.#expecting && !this.#compacted) this.session.input();
   }
 
   #idle() {
     // With no run to end, "idle" answers a client's abort.
-    if (!this.#run) return this.escape();
+    if (!this.#run) return this.#busy || this.escape();
     if (!this.#run.windingDown) return this.#settle(this.#run);
   }
 
@@ -204,17 +219,37 @@ export class SupervisedOne extends Supervised {
   async #settle(run) {
     this.#run = null;
     const abort = this.runEnded();
-    if (!run.prompted && !this.#expecting) return;
     const ending = run.ending(abort);
+    if (this.#compacted && ending.reason === "aborted") await this.session.escape();
+    this.#compacted?.(ending.error);
+    if (!run.prompted && !this.#expecting) return;
     if (ending.reason === abort) this.#jobs.clear();
     const queued = run.prompted && this.#expecting;
     if (!run.prompted) await this.#announceQueued(() => true);
     this.#expecting = false;
     const open = !isHeadless || canRestart;
-    const { model, mode } = this;
-    const stop = { ...ending, model, mode, open, queued, background: this.#jobs.size > 0 };
+    const compaction_off = ending.reason === "error" && this.#server.compactionOff;
+    const stop = {
+      ...ending,
+      model: this.model,
+      mode: this.mode,
+      open,
+      queued,
+      background: this.#jobs.size > 0,
+      compaction_off,
+    };
     if (isHeadless) this.#lastStop = stop;
     else await this.session.stop(stop);
+  }
+
+  /** A compaction is a run of its own, and a nudge can only follow once that has ended.
+   * @returns {Promise<string>} */
+  #compact() {
+    const body = { providerID: this.model.provider, modelID: this.model.id };
+    return new Promise((resolve, reject) => {
+      this.#compacted = resolve;
+      this.#server.call("post", `/session/${this.id}/summarize`, body).catch(reject);
+    }).finally(() => (this.#compacted = undefined));
   }
 
   /** @param {string} text @param {string} origin */

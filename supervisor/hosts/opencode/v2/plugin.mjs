@@ -97,9 +97,11 @@ export async function setup(ctx) {
       if (parents.has(event.sessionID)) hide(event);
     },
     "http.request": (event) => event.kind === "primary" && sessions.get(event.sessionID)?.sending(event),
-    "http.response"({ sessionID, model, response }) {
+    "http.response"(event) {
+      const { sessionID, model, response } = event;
       const windows = windowsIn(Object.fromEntries(response.headers));
       rootOf(sessionID)?.session.quota(windows, { provider: model.providerID, id: model.id });
+      if (event.kind === "primary") sessions.get(sessionID)?.receiving(event);
     },
     retry: async (event) => (await find(event.sessionID))?.failing(event),
     "experimental.idle": async (event) => (await find(event.sessionID))?.idle(event.background),

@@ -8,12 +8,19 @@ import { shared } from "../../kit/shared.mjs";
 import { endingSignal } from "../../kit/signals.mjs";
 import { inView, lastWords, tokens, usageOf } from "../messages.mjs";
 import { Supervised } from "../supervised.mjs";
+import { cuttable } from "./cut.mjs";
 import { pass, uncover } from "./delivery.mjs";
 import { errorText } from "./messages.mjs";
 import { finish } from "./results.mjs";
 import * as screens from "./screens.mjs";
 
-const ALSO_CAN = { run: [], off: [], other: ["wake"], tui: ["wake", "see_escape", "see_quit"] };
+// A held retry can't be compacted: OpenCode would first send the same request again.
+const ALSO_CAN = {
+  run: [],
+  off: [],
+  other: ["wake", "compact"],
+  tui: ["wake", "compact", "see_escape", "see_quit"],
+};
 // OpenCode counts the first try too, and doesn't call the retry hook after this attempt.
 const LAST_ATTEMPT = 11;
 const GONE = "the terminal that this session ran in has closed";
@@ -34,6 +41,11 @@ class Run {
   background = false;
   /** A hook has reported the stop, so the run's end is no news. */
   reported = false;
+  /** OpenCode has asked whether to retry the newest request, or has compacted. It does neither for
+   * an overflow that it recognises while its compaction is off. */
+  triedToRecover = false;
+  /** Fails the newest response. @type {ReturnType<typeof cuttable>} */
+  cut;
   /** The hook that is waiting for heeler's decision. @type {{retry?: any, release: () => void} | undefined} */
   held;
 }
@@ -52,6 +64,8 @@ export class SupervisedTwo extends Supervised {
   #delivered = [];
   /** A compaction or an undo has taken things out of the model's view. */
   #rewritten = false;
+  /** heeler's own compaction, until its run has ended. @type {{problem: string, end: (problem: string) => void} | undefined} */
+  #compaction;
   /** The text at the end of the newest request. */
   #passing = "";
   /** A TUI that has shown it was running at the last look. */
@@ -69,7 +83,11 @@ export class SupervisedTwo extends Supervised {
       busy: () => this.#run !== null && !this.#run.held,
       abandoned: () => !this.client.present(),
       send: (text, origin) => this.#send(text, origin),
-      abort: () => this.#run && server.sessions.interrupt({ sessionID: id }),
+      abort: (silent) =>
+        silent && this.#run?.cut?.()
+          ? Promise.resolve()
+          : this.#run && server.sessions.interrupt({ sessionID: id }),
+      compact: () => this.#compact(),
       switchTo: async ({ provider: providerID, id: name }, isCurrent) => {
         const chosen = (await server.sessions.get({ sessionID: id })).model;
         if (!isCurrent(chosen ? named(chosen) : this.model)) return false;
@@ -110,6 +128,8 @@ export class SupervisedTwo extends Supervised {
   async request({ model, agent, messages }) {
     this.mode = agent;
     Object.assign((this.#run ??= new Run()), { prompted: true, reported: false, background: false });
+    Object.assign(this.#run, { cut: undefined, triedToRecover: this.#rewritten });
+    this.#compaction?.end("stale");
     this.model = named(model);
     if (this.#rewritten) await this.checkHistory(await this.#server.messages(this.id));
     this.#rewritten = false;
@@ -117,6 +137,13 @@ export class SupervisedTwo extends Supervised {
     if (await this.stopsAtCap()) return;
     this.#passing = await this.session.passing();
     if (this.#passing) pass(messages, this.#passing, await this.#server.packageOf(this.model));
+    this.pulse.open();
+  }
+
+  /** Its response has begun.
+   * @param {{response: Response}} event */
+  receiving(event) {
+    if (this.#run && this.client.kind === "run") this.#run.cut = cuttable(event);
   }
 
   /** The same request, in its provider's format.
@@ -130,6 +157,7 @@ export class SupervisedTwo extends Supervised {
    * @param {{id: string, tool: string, input: unknown}} call */
   before({ id, tool, input }) {
     if (this.tools.running(id) === "execute") return "";
+    this.pulse.calling();
     return this.tools.before(id, tool, input, () => this.#run?.prose ?? "");
   }
 
@@ -144,6 +172,12 @@ export class SupervisedTwo extends Supervised {
   /** A request has failed. heeler steps in when OpenCode won't try again, or only once more.
    * @param {{error: any, attempt: number, decision: {retry: boolean}}} retry */
   async failing(retry) {
+    this.pulse.close();
+    if (this.#run) this.#run.triedToRecover = true;
+    if (this.interrupted && this.#run?.cut) {
+      retry.decision = { retry: false }; // unless heeler continues it
+      return this.#hold({ retry, halt: this.runEnded() });
+    }
     if (retry.decision.retry && retry.attempt < LAST_ATTEMPT) return;
     await this.#hold({ error: retry.error, retry });
   }
@@ -179,9 +213,15 @@ export class SupervisedTwo extends Supervised {
       case "session.step.started":
         return this.#run && (this.#run.prose = "");
       case "session.reasoning.delta":
+        this.pulse.alive();
+        return this.session.streamed(data.delta);
+      // A call's arguments may stream without any event.
+      case "session.tool.input.started":
+        return this.pulse.hide();
       case "session.tool.input.delta":
         return this.session.streamed(data.delta);
       case "session.text.delta":
+        this.pulse.alive();
         this.session.streamed(data.delta);
         return this.#run && (this.#run.prose += data.delta);
       case "session.text.ended":
@@ -198,6 +238,8 @@ export class SupervisedTwo extends Supervised {
       // A title or a compaction.
       case "session.usage.recorded":
         return this.session.used(usageOf(data));
+      case "session.compaction.failed":
+        return this.#compaction && (this.#compaction.problem = errorText(data.error));
       case "session.compaction.ended":
       case "session.revert.committed":
         return (this.#rewritten = true);
@@ -207,7 +249,7 @@ export class SupervisedTwo extends Supervised {
       // The human has taken over.
       case "session.shell.started":
       case "session.compaction.started":
-        return this.#run?.prompted || this.session.input();
+        return this.#run?.prompted || this.#compaction || this.session.input();
       case "session.execution.succeeded":
       case "session.execution.failed":
       case "session.execution.interrupted":
@@ -239,8 +281,10 @@ export class SupervisedTwo extends Supervised {
       showing.some(({ report }) => report.presence[kind]);
     this.human.typing({ draft: any("draft"), dialog: any("dialog") });
     // During a run it takes two presses of Escape, and OpenCode then reports an interrupt.
+    const escape = news?.escape && rootOf(news.session) === this;
+    if (escape && this.#run) this.escapeKeyAt = Date.now();
     if (this.#run) return;
-    if (news?.escape && rootOf(news.session) === this) void this.session.escape();
+    if (escape) void this.session.escape();
     if (this.client.kind !== "tui") return;
     const cleared = news?.cleared && news.session === this.id;
     if (cleared && !(/** @type {any} */ (this.session.memory.stop)?.background)) void this.#leave("");
@@ -270,11 +314,11 @@ export class SupervisedTwo extends Supervised {
   }
 
   /** Keeps a headless run open until heeler has decided, or until the human interrupts it.
-   * @param {{error?: any, retry?: {decision: {retry: boolean}}}} cause */
-  async #hold({ error, retry }) {
+   * @param {{error?: any, halt?: string, retry?: {decision: {retry: boolean}}}} cause */
+  async #hold({ error, halt, retry }) {
     const run = this.#run;
     if (!run || this.client.kind !== "run") return;
-    const stop = { ...(await this.#stop(run, { error })), retryable: retry?.decision.retry === true };
+    const stop = { ...(await this.#stop(run, { error, halt })), retryable: retry?.decision.retry === true };
     if (this.#run !== run) return;
     run.reported = true;
     await new Promise((resolve) => {
@@ -296,6 +340,8 @@ export class SupervisedTwo extends Supervised {
     run.held?.release();
     if (cutShort) this.session.memory.stop = null;
     const halt = this.runEnded();
+    if (this.#compaction && cutShort) await this.session.escape();
+    this.#compaction?.end(error ? errorText(error) : this.#compaction.problem);
     if (cutShort || !run.reported) {
       // A run that fails before its first request, as with an unknown model, never takes its prompt.
       const untaken = !run.prompted && (error || cutShort) ? [...this.#inbox.values()] : [];
@@ -321,12 +367,22 @@ export class SupervisedTwo extends Supervised {
       error: error ? errorText(error) : "",
       error_kind: String(error?.type ?? ""),
       resets_at: resetOf(error),
+      compaction_off: Boolean(error) && !run.triedToRecover,
       model: this.model,
       mode: this.mode,
       queued: this.#inbox.size > 0,
       background: run.background,
       blind: this.client.present() ? "" : GONE,
     };
+  }
+
+  /** A compaction is a run of its own, and a nudge can only follow once that has ended.
+   * @returns {Promise<string>} */
+  #compact() {
+    return new Promise((end, reject) => {
+      this.#compaction = { problem: "", end };
+      this.#server.sessions.compact({ sessionID: this.id }).catch(reject);
+    }).finally(() => (this.#compaction = undefined));
   }
 
   /** @param {string} text @param {string} origin */
