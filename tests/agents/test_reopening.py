@@ -242,3 +242,12 @@ def test_an_opencode_tui_that_was_ever_planning_goes_on_planning(
     assert closed.mode == latest
     reopen(opencode, closed)
     assert conversation(home, []).mode == "plan"
+
+
+def test_a_reply_reopens_claude_from_the_folder_of_its_first_start(claude, model, home):
+    model.script(ASKS, call(bash("touch replied")), ASKS)
+    closed = first_run(claude, "-p", "go")
+    replied = home.heeler("reply", closed.id, "No, keep them.", cwd=home.path)
+    assert replied.returncode == 0, replied
+    wait_until((home.project / "replied").exists, home.story)
+    wait_until(lambda: len(model.requests) == 3 and not home.sessions()[0]["attached"], home.story)

@@ -5,7 +5,7 @@ import pytest
 from supervisor.hosts.codex.host import HOST
 from supervisor.problem import Problem
 from tests.harness.home import finish
-from tests.harness.reopening import conversation, first_run, inside, reopen, start
+from tests.harness.reopening import first_run, inside, reopen, start
 from tests.harness.steps import bash, call, fail, say, verdict
 from tests.harness.waiting import wait_until
 
@@ -70,22 +70,28 @@ def test_a_judge_that_hangs_is_ended(codex, model, home):
     wait_until(hangs.hung_up.is_set, home.story)
 
 
-def test_a_silent_run_is_ended_if_it_can_be_reopened(codex, model, home):
+def test_a_silent_run_is_ended_and_reopened(codex, model, home):
     home.configure(IMPATIENT)
     model.script(hangs := say("never", held=True), ASKS)
-    run = start(codex, *EXEC, "the first task", env={"HEELER_KEEPER": "1"})
-    home.wait_for_note("abort")
+    assert finish(start(codex, *EXEC, "the first task")).returncode == 10
     wait_until(hangs.hung_up.is_set, home.story)
-    finish(run)
-    home.wait_for_note("stall", "the model's stream went silent")
-    home.wait_for_note("state", "the agent exited")
-    closed = conversation(home, [*EXEC, "the first task"])
-    assert "the first task" in reopen(codex, closed)[0].text
+    assert home.notes("stall") == ["the model's stream went silent"]
+    assert "the first task" in model.requests[1].text
 
 
 def test_a_silent_run_that_nothing_would_reopen_is_left_running(codex, model, home):
     home.configure(IMPATIENT)
+    assert home.heeler("install", "codex").returncode == 0
+    codex.trust_installed()
     model.script(hangs := say("never", held=True))
-    run = start(codex, *EXEC, "go")
+    run = home.start("codex", *EXEC, "go")
     home.wait_for_session(need="stuck")
     assert (run.poll(), hangs.hung_up.is_set(), home.notes("abort")) == (None, False, [])
+
+
+def test_a_history_that_is_too_long_is_compacted_and_the_run_goes_on(codex, model, home):
+    too_long = "Your input exceeds the context window of this model."
+    model.script(fail(400, too_long, code="context_length_exceeded"), ASKS)
+    model.aside(say("The gist of it."))
+    assert finish(start(codex, *EXEC, "go")).returncode == 10
+    assert "The gist of it." in model.requests[1].text, home.story()

@@ -17,6 +17,7 @@ from actors.unstall.texts import NUDGE_LABEL
 from supervisor.client import Agent, Can, Message, Model, Prompted, Session
 from supervisor.client.text import repaired
 from supervisor.client.workspace import reopening
+from supervisor.config.options import kept_run
 from supervisor.hosts.codex import command_line, files, skills, waking
 from supervisor.hosts.codex.errands import Errands
 from supervisor.hosts.codex.hook import Hook, Output, block, context, denial
@@ -81,8 +82,7 @@ class Conversation:
         if self._headless and "--ignore-user-config" not in dict(command_line.of_parent().options):
             can.add(Can.CALL_MODEL)
         # An abort ends the process, which is only of use if `heeler run` can then reopen it.
-        kept = os.environ.get("HEELER_RUN") and os.environ.get("HEELER_KEEPER")
-        if self._headless and kept and self._transcript.path:
+        if self._headless and kept_run(os.environ) and self._transcript.path:
             can.add(Can.ABORT)
         return frozenset(can)
 
