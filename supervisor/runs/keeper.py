@@ -218,6 +218,11 @@ class Keeper:
             return Reopening(self._arguments)
         if pid := self.folder.agent or leftovers.opened_elsewhere(conversation.id, self.host.name):
             raise Problem(f"an agent is still running on the session (pid {pid})")
+        # A detached keeper starts in /, and the first start's words may hold relative paths.
+        try:
+            os.chdir(self.recipe.cwd)
+        except OSError as error:
+            raise Problem(f"its folder {self.recipe.cwd} can't be used: {error.strerror}") from None
         return self.host.reopening(conversation, text)
 
     def _prepare(self, reopening: Reopening, words: str) -> Start:
