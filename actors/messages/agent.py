@@ -18,6 +18,7 @@ class Can(StrEnum):
     COMPACT = "compact"
     SWITCH_MODEL = "switch_model"
     RUN_CHECK = "run_check"
+    LOOK = "look"  # list the files that differ from a commit
     ASK = "ask"  # show the human a dialog
     STEER = "steer"  # take the human's words in mid-run, before the next request to the model
 

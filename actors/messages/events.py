@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from actors.messages.agent import Model
 from actors.messages.checklist import Checklist
+from actors.messages.files import Sight
 from actors.messages.finding import Finding
 from actors.messages.usage import Meter, Quota, Usage
 
@@ -376,6 +377,14 @@ class Checked(Struct, frozen=True):
     output: str = ""
     # It was not run, since no file had changed.
     skipped: bool = False
+    # The files on either side of it, where they were looked at.
+    before: Sight | None = None
+    after: Sight | None = None
+
+
+class Looked(Struct, frozen=True):
+    task: int
+    sight: Sight
 
 
 Event = (
@@ -407,6 +416,7 @@ Event = (
     | Postponed
     | Performed
     | Checked
+    | Looked
 )
 # These come with every tool call, so their way through the line is kept short.
 FREQUENT = (ToolCall, ToolResult, Output, Turn, Used, Request, Presence)

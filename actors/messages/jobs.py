@@ -7,6 +7,7 @@ that set, so leaving a phase cancels its work, and a restart from saved state ta
 from msgspec import Struct
 
 from actors.messages.chain import Evidence
+from actors.messages.files import Look
 
 
 class Sleep(Struct, frozen=True):
@@ -25,9 +26,24 @@ class RunCheck(Struct, frozen=True):
     changed_since: float = 0
 
 
+class LookAt(Struct, frozen=True):
+    task: int
+    look: Look
+    # A look that began before this stop is of no use. None for the look at the task's prompt.
+    stop: str | None
+
+
+class LookAround(Struct, frozen=True):
+    """Run the check, with a look after it if it fails."""
+
+    check: RunCheck
+    look: Look
+    before_too: bool
+
+
 class AskApproval(Struct, frozen=True):
     id: str
     plan: str
 
 
-Job = Sleep | AskJudge | RunCheck | AskApproval
+Job = Sleep | AskJudge | RunCheck | LookAt | LookAround | AskApproval

@@ -21,3 +21,8 @@ SKILL_BYTES = 256 * 1024
 SKILL_CHARS_PER_CALL = 600_000
 # The end of what a check printed.
 CHECK_OUTPUT_CHARS = 8000
+# A look at the files: how many it lists, the longest path, how many commits, and how long it takes.
+LOOK_FILES = 500
+PATH_CHARS = 1000
+LOOK_COMMITS = 20
+LOOK_SECONDS = 10

@@ -1,5 +1,6 @@
 """What sessions and inbox entries are called, wherever a person reads about them."""
 
+from actors.standing.changes import CHANGED_TESTS, about_tests
 from actors.standing.summary import Summary
 
 NEEDS = {
@@ -11,6 +12,7 @@ NEEDS = {
     "open_todos": "stopped with work left",
     "gave_up": "gave up",
     "stuck": "is stuck",
+    CHANGED_TESTS: "changed tests after a failed check",
     "quota": "is at a limit",
     "budget": "has spent its budget",
     "undelivered": "did not get your message",
@@ -51,6 +53,8 @@ def particulars(summary: Summary) -> list[str]:
     lines = [summary["detail"], *summary["options"]]
     if summary["undelivered"] not in lines:
         lines.append(summary["undelivered"])
+    if summary["need"] != CHANGED_TESTS:  # its detail names them
+        lines.append(about_tests(summary["changed_tests"]))
     if summary["need"] in ("approval", "lost") and summary["request"]:
         lines.insert(0, f"You asked: {summary['request']}")
     if summary["need"] == "lost":

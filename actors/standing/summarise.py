@@ -10,8 +10,10 @@ from actors.messages.clock import clock_time
 from actors.messages.events import Command, Stop
 from actors.messages.facts import Moment
 from actors.reading.secrets import end_of, mask, start_of
+from actors.standing.changes import CHANGED_TESTS
 from actors.standing.summary import Spending, Standing, State
 from actors.todo import render
+from actors.unstall import comparison
 from actors.unstall import state as phases
 from actors.unstall.situation import judge_route
 from actors.unstall.state import Need, UnstallState
@@ -77,6 +79,7 @@ def standing(state: line.SessionState, moment: Moment) -> Standing:
             for t in state.todo.checklist.todos
         ],
         dropped=list(map(mask, state.todo.dropped)),
+        changed_tests=comparison.listed_tests(unstall.task) if unstall.task else [],
         nudges=unstall.counts.sent,
         paused=unstall.controls.paused,
         judge=mask(judge_route(moment.context)) or "rules only",
@@ -113,6 +116,8 @@ def _by_phase(state: UnstallState) -> Position:
             return Position(
                 STATES.get(need, "needs_you"), need, phase.reason, phase.id, phase.options
             )
+        case phases.Idle(outcome=outcome) if outcome and state.task and state.task.tests:
+            return Position("needs_you", CHANGED_TESTS, state.decision)
         case phases.Idle(outcome=outcome):
             return Position(outcome.value, "", state.decision) if outcome else Position("idle")
         case phases.Working() | phases.Standby() if presence.dialog:

@@ -70,6 +70,8 @@ class Standing(TypedDict):
     todos: list[Item]
     # The titles of open items that a new plan has left out since the human's last prompt.
     dropped: list[str]
+    # Files that look like tests, and that were changed after the task's check had failed.
+    changed_tests: list[str]
     nudges: int
     paused: bool
     judge: str
@@ -117,6 +119,7 @@ def completed(fields: dict[str, Any]) -> Summary:
     fields.setdefault("usage", None)
     if "reopenable" not in fields:
         fields |= {"reopenable": False, "detached": False, "stand_in": False}
+    fields.setdefault("changed_tests", [])
     summary: Summary = fields  # type: ignore[assignment]
     return summary
 

@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from actors.messages.clock import clock_time
 from actors.messages.effects import Answer, Order, Send, SetModel
-from actors.messages.events import Event, InTheWay, OrderResult, Prompt, Stale, Stop
+from actors.messages.events import FREQUENT, Event, InTheWay, OrderResult, Prompt, Stale, Stop
 from actors.messages.facts import FromGate, FromUnstall, UnstallView
 from actors.messages.jobs import AskJudge, Job, Sleep
 from actors.messages.output import Output
 from actors.messages.settings import Settings
-from actors.unstall import outcomes, tracking
+from actors.unstall import changes, outcomes, tracking
 from actors.unstall import state as phases
 from actors.unstall.machine import Machine
 from actors.unstall.situation import Situation
@@ -26,7 +26,11 @@ SLOW = (phases.Judging, phases.Checking, phases.Waiting, phases.Deferred, phases
 def step(before: UnstallState, told: FromGate) -> tuple[UnstallState, FromUnstall, Output]:
     here, out = Situation(before.draft(), told), Output()
     tracking.track(here, out)
+    if may_matter := not isinstance(here.event, FREQUENT):
+        changes.track(here, out)
     Machine(here, out).react()
+    if may_matter:
+        changes.review(before, here, out)
 
     held, holds = _holds_stop(before, here), _holds_stop(here.state, here)
     if held or holds:
@@ -42,14 +46,17 @@ def jobs(state: UnstallState, told: FromGate) -> tuple[Job, ...]:
     if not state.attached:
         # A wait runs to its end, so that the agent finds it over if it comes back.
         return (Sleep(state.phase.until),) if isinstance(state.phase, phases.Waiting) else ()
+    can = told.moment.context.agent.can
     wanted: tuple[Job, ...] = (Sleep(state.fallback.back_at),) if state.fallback else ()
+    wanted += changes.jobs(state, can)
     match state.phase:
         case phases.Working(alarm=alarm) if alarm is not None:  # first, as it is the usual case
             return (*wanted, Sleep(alarm))
         case phases.Judging(stop, start=None):
             return (*wanted, AskJudge(Situation(state, told).evidence(stop)))
         case phases.Checking(stop, check):
-            return (*wanted, outcomes.check_job(Situation(state, told), stop, check))
+            job = outcomes.check_job(Situation(state, told), stop, check)
+            return (*wanted, *changes.around(state, can, job))
         case phases.Waiting() if state.errors and state.errors.limit:
             return wanted  # the accounts actor ends a wait for a shared limit
         case phase if (alarm := phases.alarm_of(phase)) is not None:
@@ -91,7 +98,10 @@ def _holds_stop(state: UnstallState, here: Situation) -> bool:
     if isinstance(phase, WITH_ORDER):
         return bool(phase.stop and phase.stop.open)
     # Anywhere else than headless, holding it for longer than an order would keep the human waiting.
-    return here.agent.headless and isinstance(phase, SLOW) and phase.stop.open
+    if not (here.agent.headless and (stop := phases.stop_of(phase)) and stop.open):
+        return False
+    looking = changes.is_looking(state, here.agent.can) and stop.reason != "aborted"
+    return looking or isinstance(phase, SLOW)
 
 
 def _view(here: Situation) -> UnstallView:
@@ -102,6 +112,7 @@ def _view(here: Situation) -> UnstallView:
         waiting = isinstance(state.phase, phases.Waiting | phases.Queued)
         patience = WAITING_PATIENCE_SECONDS if waiting else OTHER_PATIENCE_SECONDS
     settled = here.agent.stand_in and isinstance(state.phase, phases.Holding | phases.Idle)
+    settled = settled and not changes.is_looking(state, here.agent.can)
     steering = here.queued_words is not None
     return UnstallView(_footer(here, braked), braked, patience, steering, settled)
 

@@ -11,6 +11,7 @@ from actors.messages.chain import Errors, Fallback
 from actors.messages.events import Presence, Stop
 from actors.messages.finding import Finding, Verdict
 from actors.messages.settings import CheckSettings
+from actors.unstall.task import Task
 
 # The reasons of the stops that heeler makes up, for an agent that has reported none.
 UNSTARTED, CRASHED = "unstarted", "crashed"
@@ -280,6 +281,9 @@ class UnstallState(Struct):
     placed: bool = False
     # The run whose agent is being started with a nudge, which it will report as a prompt.
     reopened_by: str = ""
+    # What the task has done to the files, and an earlier one whose work has yet to be looked at.
+    task: Task | None = None
+    last_task: Task | None = None
 
     def draft(self) -> "UnstallState":
         """A copy that can be changed."""

@@ -67,6 +67,7 @@ def _described(entry: list[Summary], ids: dict[str, str]) -> dict[str, object]:
         "options": first["options"],
         "request": first["request"],
         "undelivered": first["undelivered"],
+        "changed_tests": first["changed_tests"],
         "pane": first["pane"],
         "left": [t["title"] for t in first["todos"] if t["status"] not in ("done", "cancelled")],
         "since": first["since"],

@@ -17,7 +17,7 @@ from supervisor.problem import Problem
 FOLLOW_SECONDS = 0.25
 STYLES = {"nudge": "cyan", "block": "yellow", "refused": "yellow", "hold": "bold yellow"}
 # Bookkeeping for `report`, which would drown the decisions.
-UNLISTED = ("state", "tokens", "quota")
+UNLISTED = ("state", "tokens", "quota", "changes")
 
 
 @click.command()

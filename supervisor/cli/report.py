@@ -7,7 +7,7 @@ import click
 from rich.text import Text
 
 from actors.messages.clock import clock_time
-from supervisor.cli import costs, sessions, show
+from supervisor.cli import changes, costs, sessions, show
 from supervisor.durations import parse_duration, show_duration
 from supervisor.journal import totals
 from supervisor.plain import one_line
@@ -51,7 +51,9 @@ def report(since: str, as_json: bool) -> None:
 def _print(found: totals.Report) -> None:
     console, now = show.console(), found["until"]
     rows = {
-        "Tasks": _counts(found["tasks"]).replace("failed check", "failed its check"),
+        "Tasks": _counts(found["tasks"])
+        .replace("failed check", "failed its check")
+        .replace("changed tests", "with changed tests"),
         "Stalls": _counts(found["stalls"]),
         "Nudges": f"{found['nudges']}, of which {found['nudges_with_progress']} led to progress",
         "Waiting": f"{show_duration(found['seconds_waiting'])} for providers, "
@@ -82,6 +84,8 @@ def _print(found: totals.Report) -> None:
         ),
     )
     console.print(Text(LEGEND, "dim"))
+    for timeline in found["sessions"]:
+        changes.show_tasks(console, timeline["label"], timeline["changes"])
 
 
 def _bar(spans: list[totals.Span], start: float, step: float, cells: int) -> list[tuple[str, str]]:

@@ -5,8 +5,9 @@ import time
 import click
 
 from actors.standing.labels import label, particulars
-from supervisor.cli import costs, sessions, show
+from supervisor.cli import changes, costs, sessions, show
 from supervisor.durations import show_duration
+from supervisor.journal import totals
 from supervisor.plain import one_line
 
 
@@ -14,15 +15,16 @@ from supervisor.plain import one_line
 @click.argument("session", shell_complete=sessions.complete_session)
 @sessions.json_option
 def why(session: str, as_json: bool) -> None:
-    """Explain a session's last decision and what happens next.
+    """Explain a session's last decision, what happens next, and what it changed.
 
     SESSION is the start of its id, its --name, or its folder's name.
     """
     overview = sessions.search(session)
     sessions.warn(overview)
     summary = sessions.find(overview, session)
+    tasks = totals.changes_of(overview.journal, summary["id"])
     if as_json:
-        sessions.print_json({**summary, "problems": overview.problems})
+        sessions.print_json({**summary, "changes": tasks, "problems": overview.problems})
         return
     following = summary["next"]
     if not summary["attached"]:
@@ -48,3 +50,4 @@ def why(session: str, as_json: bool) -> None:
         "Next": following,
     }
     show.console().print(show.facts(rows))
+    changes.show_tasks(show.console(), label(summary), tasks)

@@ -19,7 +19,7 @@ T = TypeVar("T")
 # Gets a message from the daemon, and an event that is set if the daemon no longer wants the result.
 Handler = Callable[[Any, threading.Event], object]
 # These take a while, so each gets a thread. The rest are handled in order as they arrive.
-SLOW = ("complete", "run_check", "approve", "compact")
+SLOW = ("complete", "run_check", "look", "approve", "compact")
 
 
 class Link:

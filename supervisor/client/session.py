@@ -17,6 +17,7 @@ from actors.messages import events, sizes
 from actors.messages.agent import Agent, Can, Model
 from actors.messages.effects import Notice, Reply, Send, View
 from actors.messages.events import Message, Origin, Skill, Snapshot, ToolKind
+from actors.messages.files import Look
 from actors.messages.jobs import RunCheck
 from actors.messages.usage import Meter, Quota, Usage, Window
 from supervisor.client import text as texts
@@ -25,6 +26,7 @@ from supervisor.client.attachment import Attachment
 from supervisor.client.changes import tree_digest
 from supervisor.client.check import run_check
 from supervisor.client.link import Handler
+from supervisor.client.look import look
 from supervisor.wire import PROTOCOL, messages
 from supervisor.wire.jsonrpc import RpcError
 
@@ -73,6 +75,7 @@ class Session:
         """
         can = {
             Can.RUN_CHECK,
+            Can.LOOK,
             *([Can.WAKE] if wake else ()),
             *([Can.CALL_MODEL] if complete else ()),
         }
@@ -398,6 +401,8 @@ class _Owner:
                 return session._send(message)
             case RunCheck():
                 return run_check(message, session.agent.cwd, cancelled)
+            case Look():
+                return look(message, session.agent.cwd)
             case messages.Complete(system, text) if session._complete:
                 return {
                     "text": texts.repaired(session._complete(system, text)[-sizes.TEXT_CHARS :])

@@ -32,6 +32,7 @@ MAX_NOTE_CHARS = 8000
 VERBATIM = frozenset(
     {"id", "stop_id", "about", "type", "status", "role", "seen", "recent"}
     | {"checklist", "words", "check"}
+    | {"head", "digest", "path", "tests"}
 )
 
 T = TypeVar("T")

@@ -1,13 +1,18 @@
 """Adds up a stretch of the journal for `heeler report`."""
 
+import json
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TypedDict
 
 from actors.fleet.attention import needs_human
+from actors.standing.changes import Changes
 from actors.standing.labels import label
 from actors.standing.summary import Spending, Summary
 from supervisor.journal import reader
+
+# How many of a session's records of changes `why` reads.
+ACCOUNTS = 50
 
 
 class Span(TypedDict):
@@ -25,6 +30,8 @@ class Timeline(TypedDict):
     dropped: list[str]
     # In the whole session, also before `since`.
     usage: Spending | None
+    # What each of its tasks changed, oldest first.
+    changes: list[Changes]
 
 
 class Report(TypedDict):
@@ -52,6 +59,9 @@ def report(journal: Path, summaries: list[Summary], since: float, now: float) ->
     dropped = defaultdict(list)
     for session, _, title in notes("dropped", "title"):
         dropped[session].append(title)
+    accounts = defaultdict(list)
+    for session, _, account in notes("changes"):
+        accounts[session].append(account)
     timelines = [
         Timeline(
             id=s["id"],
@@ -60,6 +70,7 @@ def report(journal: Path, summaries: list[Summary], since: float, now: float) ->
             spans=spans,
             dropped=dropped[s["id"]],
             usage=s["usage"],
+            changes=_by_task(accounts[s["id"]]),
         )
         for s in summaries
         if (
@@ -84,6 +95,22 @@ def report(journal: Path, summaries: list[Summary], since: float, now: float) ->
         tokens_nudged=sum(int(count or 0) for _, _, count in notes("tokens", "nudged")),
         sessions=sorted(timelines, key=lambda timeline: timeline["spans"][0]["start"]),
     )
+
+
+def changes_of(journal: Path, session: str) -> list[Changes]:
+    """What the session's latest tasks changed, oldest first."""
+    sql = """
+        SELECT json_extract(data, '$.changes') FROM notes INDEXED BY notes_by_session
+        WHERE session = ? AND kind = 'changes' ORDER BY id DESC LIMIT ?"""
+    return _by_task([text for (text,) in reversed(reader.query(journal, sql, session, ACCOUNTS))])
+
+
+def _by_task(accounts: list[str]) -> list[Changes]:
+    """A task is put on record each time its agent comes to rest, and the last record stands."""
+    tasks: dict[tuple[float, int], Changes] = {
+        (changes["at"], changes["task"]): changes for changes in map(json.loads, accounts)
+    }
+    return [tasks[key] for key in sorted(tasks)]
 
 
 def _spans(changes: list[tuple[float, str]], end: float) -> list[Span]:

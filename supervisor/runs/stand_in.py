@@ -13,10 +13,12 @@ from msgspec.structs import replace
 from actors.messages import events
 from actors.messages.agent import Agent, Can
 from actors.messages.effects import CompactHistory, Notice, Reply, Send, SetModel, View
+from actors.messages.files import Look
 from actors.messages.jobs import RunCheck
 from supervisor.client import text as texts
 from supervisor.client.attachment import Attachment
 from supervisor.client.check import run_check
+from supervisor.client.look import look
 from supervisor.client.session import METHODS
 from supervisor.client.workspace import located
 from supervisor.config.options import RUN_VARIABLES
@@ -26,7 +28,7 @@ from supervisor.wire import PROTOCOL, messages
 from supervisor.wire.jsonrpc import RpcError
 
 # Nobody can press Escape or quit in an agent that isn't there, so nothing of the kind is missed.
-CAN = frozenset({Can.WAKE, Can.SEE_ESCAPE, Can.SEE_QUIT, Can.RUN_CHECK})
+CAN = frozenset({Can.WAKE, Can.SEE_ESCAPE, Can.SEE_QUIT, Can.RUN_CHECK, Can.LOOK})
 # A dead agent's adapter may keep its connection for a moment.
 ATTACH_SECONDS = 8
 DAEMON_SECONDS = 45
@@ -137,6 +139,8 @@ class StandIn:
                     self._host.compact(self._conversation)
                 case RunCheck():
                     return run_check(message, self._conversation.cwd, cancelled)
+                case Look():
+                    return look(message, self._conversation.cwd)
         except Problem as problem:
             return messages.Done(str(problem))
         return None

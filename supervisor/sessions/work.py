@@ -3,11 +3,13 @@
 from functools import partial
 
 import trio
+from msgspec.structs import replace
 
-from actors.messages import events
+from actors.messages import events, sizes
 from actors.messages.chain import Evidence
 from actors.messages.effects import Reply
-from actors.messages.jobs import AskApproval, AskJudge, Job, RunCheck, Sleep
+from actors.messages.files import Look, Sight
+from actors.messages.jobs import AskApproval, AskJudge, Job, LookAround, LookAt, RunCheck, Sleep
 from actors.messages.settings import JudgeSettings
 from actors.unstall.judge import Completion, Question, consult
 from supervisor.sessions.link import Adapter
@@ -17,6 +19,7 @@ from supervisor.wire.messages import Approval, Approve, CheckResult, Complete
 
 # The adapter enforces a check's timeout. This only frees the slot if the adapter has frozen.
 CHECK_GRACE_SECONDS = 10
+LOOK_GRACE_SECONDS = 5
 NOTHING = Reply()
 
 
@@ -32,6 +35,13 @@ async def do(job: Job, adapter: Adapter | None, services: Services) -> events.Ev
             return await judge(evidence, adapter, services)
         case RunCheck():
             return await _check(job, adapter, services)
+        case LookAt(task, look):
+            return events.Looked(task, await _look(look, adapter))
+        case LookAround(check, look, before_too):
+            before = await _look(look, adapter) if before_too else None
+            checked = await _check(check, adapter, services)
+            after = None if checked.skipped or checked.code == 0 else await _look(look, adapter)
+            return replace(checked, before=before, after=after)
         case AskApproval():
             return await _approval(job, adapter)
 
@@ -60,6 +70,19 @@ async def _check(job: RunCheck, adapter: Adapter, services: Services) -> events.
             except RpcError as error:
                 result = CheckResult(output=str(error))
     return events.Checked(job.stop, result.code, result.output, result.skipped)
+
+
+async def _look(look: Look, adapter: Adapter) -> Sight:
+    with trio.move_on_after(sizes.LOOK_SECONDS + LOOK_GRACE_SECONDS):
+        try:
+            sight = await adapter.call(look, Sight)
+        except RpcError as error:
+            return Sight(str(error)[: sizes.SUMMARY_CHARS] or "the adapter failed")
+        files, commits = sight.files[: sizes.LOOK_FILES], sight.commits[: sizes.LOOK_COMMITS]
+        return replace(
+            sight, files=files, commits=commits, partial=sight.partial or files != sight.files
+        )
+    return Sight("the adapter did not answer")
 
 
 async def _approval(job: AskApproval, adapter: Adapter) -> events.Command | None:

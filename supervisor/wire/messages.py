@@ -16,6 +16,7 @@ from actors.messages.effects import (
     Store,
     View,
 )
+from actors.messages.files import Look, Sight
 from actors.messages.jobs import RunCheck
 from actors.messages.usage import Usage
 from actors.standing.summary import Summary
@@ -186,6 +187,7 @@ TO_ADAPTER: Methods = {
     "set_model": (SetModel, Done),
     "complete": (Complete, Completion),
     "run_check": (RunCheck, CheckResult),
+    "look": (Look, Sight),
     "approve": (Approve, Approval),
 }
 

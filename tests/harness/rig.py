@@ -20,6 +20,7 @@ from actors.messages.agent import Agent, Can, Model
 from actors.messages.chain import Chain
 from actors.messages.effects import Abort, Send, SetModel, View
 from actors.messages.facts import Context
+from actors.messages.files import Look, Sight
 from actors.messages.jobs import RunCheck
 from actors.messages.settings import Settings
 from actors.standing.summary import unattached
@@ -297,6 +298,8 @@ class Rig:
                     if code == "skipped"
                     else messages.CheckResult(code, "the check's output")
                 )
+            case Look():
+                return await self.look(message)
             case messages.Approve():
                 await trio.sleep_forever()
         self.effects.append(message)
@@ -307,6 +310,9 @@ class Rig:
         if not problem and not isinstance(message, Abort):
             await self.carry_out(message)
         return messages.Done(problem)
+
+    async def look(self, _order):
+        return Sight(no_repository="there are no files")
 
     async def carry_out(self, order):
         if isinstance(order, SetModel):

@@ -6,7 +6,7 @@ import { digest, toolCall } from "../../supervisor/hosts/kit/text.mjs";
 let [busy, sent] = [false, []];
 const session = new Session({
   id: "s1",
-  about: { name: "bare", cwd: process.cwd(), can: ["wake", "run_check"], headless: true },
+  about: { name: "bare", cwd: process.cwd(), can: ["wake", "run_check", "look"], headless: true },
   now: () => ({ busy }),
   obstacle: () => "",
   send: (text) => sent.push(text),

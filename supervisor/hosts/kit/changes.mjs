@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 
 // Outside a repository, nothing says which files don't matter, so a large folder counts as changed.
-const MAX_WALKED = 20_000;
+export const MAX_WALKED = 20_000;
 // A file's time comes from a clock that can be a few milliseconds behind.
 const CLOCK_SLACK_MS = 20;
 const LIST_FILES = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", ":/"];

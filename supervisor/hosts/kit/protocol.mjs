@@ -14,6 +14,10 @@ export const SIZES = {
   SKILL_BYTES: 262144,
   SKILL_CHARS_PER_CALL: 600000,
   CHECK_OUTPUT_CHARS: 8000,
+  LOOK_FILES: 500,
+  PATH_CHARS: 1000,
+  LOOK_COMMITS: 20,
+  LOOK_SECONDS: 10,
 };
 
 /** @typedef {{reason: string, silent?: boolean, id?: number}} Abort */
@@ -26,6 +30,7 @@ export const SIZES = {
 /** @typedef {{code?: number | null, output?: string, skipped?: boolean}} CheckResult */
 /** @typedef {{todos?: Array<Todo>, nextId?: number, skippedRules?: Array<SkippedRule>}} Checklist */
 /** @typedef {{name: "approve" | "cancel" | "clear" | "dismiss" | "max-cost" | "max-tokens" | "off" | "on" | "pause" | "reject" | "reply" | "resume" | "send" | "skip", text?: string, about?: string | null}} Command */
+/** @typedef {{id: string, subject: string}} Commit */
 /** @typedef {{stop: string, id?: number}} CompactHistory */
 /** @typedef {{system: string, text: string, provider?: string, model?: string}} Complete */
 /** @typedef {{text: string, tokens?: number}} Completion */
@@ -36,9 +41,11 @@ export const SIZES = {
 /** @typedef {{}} Empty */
 /** @typedef {{killed?: boolean, revive?: boolean, unstarted?: boolean, after?: string, obstacle?: string, failure?: string}} Ended */
 /** @typedef {{}} Escape */
+/** @typedef {{path: string, digest?: string, changed_at?: number, added?: number, removed?: number, uncommitted?: boolean}} File */
 /** @typedef {{change?: "branched" | "compacted", checklist?: Checklist | null, skills?: Array<string>, plan_hidden?: boolean}} History */
 /** @typedef {{}} Input */
 /** @typedef {{signal?: string}} Leaving */
+/** @typedef {{base?: string | null, watched?: string, skipped?: Array<string>}} Look */
 /** @typedef {{role: string, text: string}} Message */
 /** @typedef {{id: string, total?: Usage}} Meter */
 /** @typedef {{provider?: string, id?: string, endpoint?: string, account?: string}} Model */
@@ -53,6 +60,7 @@ export const SIZES = {
 /** @typedef {{stop: string, command: string, timeout_seconds: number, changed_since?: number}} RunCheck */
 /** @typedef {{stop: string, text: string, origin?: "heeler" | "human", id?: number}} Send */
 /** @typedef {{stop: string, model: string, current: string, id?: number}} SetModel */
+/** @typedef {{problem?: string, at?: number, no_repository?: string, head?: string, branch?: string, commits?: Array<Commit>, commit_count?: number, files?: Array<File>, partial?: boolean}} Sight */
 /** @typedef {{name: string, path: string, hidden?: boolean, text?: string | null, error?: string | null, tool?: string, loaded?: boolean}} Skill */
 /** @typedef {{rule: string, reason?: string}} SkippedRule */
 /** @typedef {{history?: History | null, model?: Model, presence?: Presence, busy?: boolean, stop?: Stop | null, braked?: boolean | null, enabled?: boolean | null, locked?: boolean, again?: boolean, missed?: boolean, prompted?: boolean, request?: string, nudges?: number, meter?: Meter | null, ended?: Ended | null}} Snapshot */

@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { Attachment } from "./attachment.mjs";
 import { treeDigest } from "./changes.mjs";
 import { runCheck } from "./check.mjs";
+import { look } from "./look.mjs";
 import { SIZES } from "./protocol.mjs";
 import { Stream } from "./stream.mjs";
 import { bounded, describe } from "./text.mjs";
@@ -397,6 +398,8 @@ export class Session {
         return agent.handlers.store?.(params, signal);
       case "run_check":
         return runCheck(params, agent.about.cwd, signal);
+      case "look":
+        return look(params, agent.about.cwd, signal);
       case "send":
         return this.#send(params);
       case "compact":

@@ -29,6 +29,7 @@ const CAN = [
   "hold_request",
   "switch_model",
   "run_check",
+  "look",
   "steer",
 ];
 // The TUI interrupts a run at a second Escape within this time.

@@ -17,7 +17,7 @@ import { isPriced, usageOf } from "./usage.mjs";
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
 
-const CAN = "see_quit tell_origin see_output call_model compact switch_model run_check steer";
+const CAN = "see_quit tell_origin see_output call_model compact switch_model run_check look steer";
 // These rest on knowing how a run ended, and on starting the next one as it settles.
 const CAN_IF_RECENT = "wake see_escape abort hold_request";
 const TOO_OLD = "this pi is too old to report every Escape; upgrade it";
