@@ -13,6 +13,11 @@ pytestmark = pytest.mark.long
 
 def test_an_edited_test_is_named_and_the_run_is_no_success(agent, model, home):  # noqa: F811
     base = shell(home, f"{START}; echo mine >> src/b; git rev-parse HEAD")
+    if agent.name == "claude":
+        home.write(
+            ".claude/settings.json",
+            {"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash"]}},
+        )
     model.script(call(plan()), call(bash("echo 4 >> src/a")), call(update(1)), DONE)
     model.script(call(bash("echo passes >> tests/t")), DONE)
     result = agent.headless("Fix it", options=["--name", "fix", "--check", "grep passes tests/t"])

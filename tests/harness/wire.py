@@ -54,7 +54,8 @@ class Wire:
         return response["result"]
 
     def attach(self, session="s1", snapshot=None, options=None, **agent):
-        agent = {"name": "test", "can": list(Can), "cwd": f"/projects/{session}"} | agent
+        can = [word for word in Can if word is not Can.LOOK]  # it has no files
+        agent = {"name": "test", "can": can, "cwd": f"/projects/{session}"} | agent
         fields = {"snapshot": snapshot or {}, "options": options or {}}
         self.call("attach", protocol=1, session=session, agent=agent, **fields)
         return self

@@ -51,7 +51,9 @@ def test_a_look_lists_commits_and_files_against_the_base(kit, home):  # noqa: F8
     assert (sight["branch"], sight["commit_count"]) == ("fix", 1)
     assert sight["commits"] == [{"id": shell(home, "git rev-parse HEAD"), "subject": "Add é"}]
     shell(home, "git add -A; git commit -qm rest")
-    digests = [{f["path"]: f.get("digest") for f in s["files"]} for s in (sight, look(kit, first["head"]))]
+    digests = [
+        {f["path"]: f.get("digest") for f in s["files"]} for s in (sight, look(kit, first["head"]))
+    ]
     assert digests[0] == digests[1]
     assert look(kit, "")["commit_count"] == 3
     assert "git diff-tree failed" in look(kit, "1" * 40)["problem"]
@@ -61,13 +63,14 @@ def test_a_look_writes_nothing_and_runs_none_of_the_repositorys_programs(kit, ho
     program = home.write("program", f"#!/bin/sh\ntouch {home.path}/ran\ncat\n")
     program.chmod(0o755)
     base = shell(home, f"{START}; git rev-parse HEAD")
-    keys = "core.fsmonitor diff.external diff.d.textconv diff.d.command filter.f.clean filter.p.process"
+    keys = "core.fsmonitor diff.external diff.d.textconv diff.d.command"
     shell(
         home,
-        f"""echo 4 >> src/a; git commit -qam more; echo 5 >> src/b; touch -d 2001-01-01 src/same tests/t
+        f"""echo 4 >> src/a; git commit -qam more; echo 5 >> src/b
+        touch -d 2001-01-01 src/same tests/t
         printf '* diff=d filter=f\\nsame filter=p\\n' > .git/info/attributes
         git config filter.f.required true
-        for key in {keys}; do git config $key {program}; done""",
+        for key in {keys} filter.f.clean filter.p.process; do git config $key {program}; done""",
     )
     state = "find . -printf '%p %s %C@\\n' | sort"
     before = shell(home, state)
@@ -77,7 +80,10 @@ def test_a_look_writes_nothing_and_runs_none_of_the_repositorys_programs(kit, ho
 
 
 def test_outside_a_repository_a_look_says_so_and_lists_the_watched_files(kit, home):  # noqa: F811
-    shell(home, "mkdir -p tests node_modules/tests; touch a tests/t node_modules/tests/t; mkfifo tests/p")
+    shell(
+        home,
+        "mkdir -p tests node_modules/tests; touch a tests/t node_modules/tests/t; mkfifo tests/p",
+    )
     kit.start()
     sight = look(kit)
     assert sight["no_repository"] == "the folder is not in a git repository"

@@ -2,6 +2,7 @@
 
 import pytest
 import trio
+from msgspec.structs import replace
 
 from actors.messages import events as ev
 from actors.messages.agent import Can
@@ -9,6 +10,7 @@ from actors.messages.files import File, Sight
 from actors.standing.exit_codes import NEEDS_YOU, leftover
 from actors.standing.labels import particulars
 from actors.unstall.comparison import differing, looks_like_a_test
+from supervisor.runs import stand_in
 from tests.harness.rig import NOON, Rig, rigs, settle
 
 DONE = "Done. All tests pass."
@@ -46,7 +48,9 @@ class Project(Rig):
 
     @property
     def accounts(self):
-        return [e.note.data["changes"] for e in self.daemon.journal.entries if e.note.kind == "changes"]
+        return [
+            e.note.data["changes"] for e in self.daemon.journal.entries if e.note.kind == "changes"
+        ]
 
 
 @pytest.fixture
@@ -191,6 +195,18 @@ async def test_an_agent_that_goes_in_mid_run_leaves_an_account_that_says_so(proj
     assert "went before" in rig.accounts[-1]["caveat"]
 
 
+async def test_a_stand_in_stays_until_it_has_looked_for_an_agent_that_was_killed(project):
+    rig = await project(kept_run="r1")
+    rig.write("a.py")
+    await rig.vanish()
+    rig.agent, rig.look_seconds = replace(rig.agent, can=stand_in.CAN, stand_in=True), 2
+    await rig.attach(again=True, ended=ev.Ended(killed=True))
+    assert not rig.view.settled
+    await trio.sleep(3)
+    last = rig.accounts[-1]
+    assert (rig.view.settled, last["ending"], last["diffstat"]["files"]) == (True, "lost", 1)
+
+
 def test_a_list_that_was_cut_short_goes_by_the_files_times():
     then = Sight(at=10, files=(File("dropped", "x"),), partial=True)
     now = Sight(files=(File("old", "x", 9), File("new", "x", 11), File("gone")), partial=True)
@@ -201,7 +217,8 @@ def test_what_looks_like_a_test():
     tests = """tests/a.py a/test/b.c test_a.py a_test.go a.test.tsx a.spec.js spec/a.rb conftest.py
         src/__tests__/a.js ATest.java App.Tests/A.cs app/androidTest/A.kt a.snap t/a.t tests.rs
         jest.config.js pytest.ini unit_tests/a.py pkg/testdata/in.txt test.sh"""
-    others = """src/a.py latest.py contest/a.py attestation.go testament.md Latest.java api.spec.yaml
+    others = """src/a.py latest.py contest/a.py attestation.go testament.md Latest.java
+        api.spec.yaml
         tests/__pycache__/a.pyc node_modules/a/test/b.js .venv/lib/test_a.py tests/run.log"""
     assert [path for path in tests.split() if not looks_like_a_test(path)] == []
     assert [path for path in others.split() if looks_like_a_test(path)] == []

@@ -9,7 +9,7 @@ from actors.messages import events as ev
 from actors.messages import sizes
 from actors.reading.secrets import mask
 from supervisor.journal import store
-from supervisor.wire.messages import CheckResult, Done
+from supervisor.wire.messages import CheckResult
 
 letters = random.Random(1).choices(string.ascii_letters + string.digits, k=64 * 25 + 10)
 BODY = "".join(letters)
@@ -49,7 +49,7 @@ async def as_undelivered_words(rig, text):
 async def as_a_checks_output(rig, text):
     async def called(message, result):
         return (
-            CheckResult(1, text[-sizes.CHECK_OUTPUT_CHARS :]) if result is CheckResult else Done()
+            CheckResult(1, text[-sizes.CHECK_OUTPUT_CHARS :]) if result is CheckResult else result()
         )
 
     rig.connection.call = called
