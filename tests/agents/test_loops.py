@@ -37,17 +37,14 @@ def assert_left_alone(ending, model):
     assert not any("[loop]" in request.text for request in model.requests)
 
 
-def assert_stopped(ending, home, why):
-    if home.wait_for_session()["agent"] == "codex":  # it can only have its calls refused
-        assert why in home.wait_for_note("stuck")
-    else:
-        assert ending[:2] == (10, "loop")
-        assert why in ending[2]
+def assert_stopped(ending, why):
+    assert ending[:2] == (10, "loop")
+    assert why in ending[2]
 
 
 def test_150_polls_that_change_nothing_are_stopped(run, home):
     poll, ran = counted(home, "sleep 0; echo running")
-    assert_stopped(run(*[poll] * 150), home, "polled 120 times")
+    assert_stopped(run(*[poll] * 150), "polled 120 times")
     assert ran() == 119
 
 
@@ -69,7 +66,7 @@ def test_a_failing_test_run_40_times_is_stopped(run, home):
     )
     home.write(home.project / "test_it.py", test)
     failing, ran = counted(home, f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest")
-    assert_stopped(run(*[failing] * 40), home, "repeated itself")
+    assert_stopped(run(*[failing] * 40), "repeated itself")
     # It is 4 if the first two took equally long, and up to 25 if each run takes ten seconds.
     assert 4 <= ran() <= 25
 
