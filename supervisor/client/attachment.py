@@ -30,6 +30,9 @@ class Owner(Protocol):
     def confirm(self) -> bool:
         """Whether nothing has happened since `describe`. If so, the session is attached."""
 
+    def attached(self, link: Link) -> None:
+        """For what a snapshot has no field for."""
+
     def handle(self, message: object, cancelled: threading.Event) -> object: ...
 
     def detached(self, reason: str) -> None: ...
@@ -118,6 +121,7 @@ class Attachment:
         if welcome and not self._closed.is_set() and self._owner.confirm():
             self.link, self.welcome = link, welcome
             if not link.closed:
+                self._owner.attached(link)
                 self._attached.set()
                 return ""
             self.link = None

@@ -25,7 +25,7 @@ from supervisor.client import workspace
 from supervisor.client.attachment import Attachment
 from supervisor.client.changes import tree_digest
 from supervisor.client.check import run_check
-from supervisor.client.link import Handler
+from supervisor.client.link import Handler, Link
 from supervisor.client.look import look
 from supervisor.wire import PROTOCOL, messages
 from supervisor.wire.jsonrpc import RpcError
@@ -97,6 +97,8 @@ class Session:
         self._unsent = ""
         # A refusal that no daemon has taken in goes with the stop instead.
         self._unheard_refusal = False
+        # The newest report on a request that is still open, and has started no call.
+        self._output: events.Output | None = None
         # Collects the prompt that answers an open stop; None while no stop is open.
         self._answers: list[Prompted] | None = None
         self._attachment = Attachment(_Owner(self), socket)
@@ -145,8 +147,9 @@ class Session:
 
     def output(self, *, hidden: bool = False) -> None:
         """With `Can.SEE_OUTPUT`: a request to the model has started, or is still answering."""
+        self._output = output = events.Output(hidden)
         if link := self._attachment.link:
-            link.notify("output", events.Output(hidden))
+            link.notify("output", output)
 
     def streamed(self, delta: str) -> None:
         """More of the model's reply has come: prose, reasoning or a call's arguments."""
@@ -166,7 +169,7 @@ class Session:
         windows: Sequence[Window] = (),
     ) -> None:
         """A request to the model has ended. `usage` is that request's alone."""
-        self._unsent = ""
+        self._unsent, self._output = "", None
         self.report(events.Turn(ok, tokens, *self._figures(usage, windows)))
 
     def used(self, usage: Usage | None = None, windows: Sequence[Window] = ()) -> None:
@@ -187,6 +190,7 @@ class Session:
         link, window = self._attachment.link, self._view.open_window if self._view else 0
         free = link and window and call.digest not in list(self._recent)[-window:]
         self._recent.append(call.digest)
+        self._output = None
         if link and free:
             link.notify("tool_call", call)
             return ""
@@ -278,6 +282,7 @@ class Session:
         unknown = (stop.blind or stop.question or stop.planning) and not self._daemon_knows_facts
         stop = replace(stop, refused=bool(stop.refused or self._unheard_refusal or unknown))
         self._unheard_refusal, self._patience = False, self._view.patience if self._view else 0
+        self._output = None
         answers: list[Prompted] = []
         with self._lock:
             self._remember(stop=stop, busy=False, braked=reason == "aborted" or self._memory.braked)
@@ -382,6 +387,11 @@ class _Owner:
                 session._missed = session._reported = 0
                 session._remember(prompted=False)
         return current
+
+    def attached(self, link: Link) -> None:
+        # A stream that has gone silent would never tell a new daemon that it is open.
+        if output := self._session._output:
+            link.notify("output", output)
 
     def detached(self, reason: str) -> None:
         self._session._view = None

@@ -114,6 +114,9 @@ class StandIn:
         self._gone_at = math.inf
         return True
 
+    def attached(self, link: object) -> None:
+        """The snapshot has said all that there is."""
+
     def detached(self, reason: str) -> None:
         self.reason, self._gone_at = reason, time.monotonic()
         if self.order:  # to attach again would be to say that the new agent has ended too

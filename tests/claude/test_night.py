@@ -142,7 +142,7 @@ def test_a_refusal_stands_until_the_model_has_seen_it_and_closed_a_todo(claude, 
 @LONG
 @pytest.mark.parametrize("headless", [True, False])
 def test_a_server_left_running_hides_neither_a_stall_nor_the_check(claude, model, home, headless):
-    home.configure("watchdog.silence_seconds = 2")
+    home.configure("watchdog.silence_seconds = 10")
     home.run("mkfifo", "pipe")
     model.script(call(plan(), JOB), STALLS, call(update(1)), DONE)
     claude.begin(headless, "--allowedTools", "Bash", options=["--check", "true"])

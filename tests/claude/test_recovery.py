@@ -74,6 +74,16 @@ def test_a_silent_stream_is_aborted_and_continued(claude, model, home, headless)
     assert ["no output from the model" in note for note in home.notes("abort")] == [True] * 2
 
 
+def test_a_silent_stream_is_ended_after_a_restart_of_the_daemon(claude, model, home):
+    daemon = home.serve()
+    model.script(say("never sent", held=True), DONE)
+    claude.tui().submit("go")
+    model.wait_for(1)
+    home.configure(f"watchdog.silence_seconds = {SILENCE}")
+    daemon.kill()
+    assert NUDGE in model.wait_for(2).text
+
+
 def test_a_long_argument_and_a_long_tool_are_not_silence(claude, model, home):
     home.configure(f"watchdog.silence_seconds = {SILENCE}")
     claude.settings(permissions={"defaultMode": "default", "allow": ["Bash"]})

@@ -135,7 +135,7 @@ def test_a_dev_server_hides_neither_a_stall_nor_the_check(either, model, home):
     server = bash(f"{serve} > /dev/null 2>&1 &")
     if either.is_two:
         server = "shell", {"command": serve, "background": True}
-    home.configure("watchdog.silence_seconds = 2")
+    home.configure("watchdog.silence_seconds = 10")
     model.script(call(plan(), server), say(""), call(update(1)), DONE)
     either.tui(options=["--check", "true"]).submit("first")
     home.wait_for_session(state="verified")
