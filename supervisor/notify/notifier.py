@@ -87,18 +87,17 @@ async def _desktop(title: str, body: str, _: list[Summary], __: NotifySettings) 
 
 
 async def _web(title: str, body: str, entry: list[Summary], settings: NotifySettings) -> None:
-    from supervisor.web_client import web_client  # httpx is a third of the daemon's memory
+    from supervisor.web_client import post  # httpx is a third of the daemon's memory
 
     is_ntfy = "ntfy" in (urlsplit(settings.url).hostname or "")
-    async with await web_client() as client:
-        if settings.format == "ntfy" or (settings.format == "auto" and is_ntfy):
-            # ntfy reads a header as UTF-8, but httpx only sends one that is given as bytes.
-            headers = {b"Title": title.encode()}
-            response = await client.post(settings.url, content=body, headers=headers)
-        else:
-            fields = ("id", "agent", "state", "need", "cwd")
-            sessions = [{name: dict(summary)[name] for name in fields} for summary in entry]
-            payload = {"title": title, "message": body, "sessions": sessions}
-            response = await client.post(settings.url, json=payload)
+    if settings.format == "ntfy" or (settings.format == "auto" and is_ntfy):
+        # ntfy reads a header as UTF-8, but httpx only sends one that is given as bytes.
+        headers = {b"Title": title.encode()}
+        response = await post(settings.url, limit=0, content=body, headers=headers)
+    else:
+        fields = ("id", "agent", "state", "need", "cwd")
+        sessions = [{name: dict(summary)[name] for name in fields} for summary in entry]
+        payload = {"title": title, "message": body, "sessions": sessions}
+        response = await post(settings.url, limit=0, json=payload)
     if not response.is_success:  # httpx's own error would log the URL, which is often a secret
-        raise OSError(f"HTTP {response.status_code}")
+        raise OSError(f"HTTP {response.status}")
