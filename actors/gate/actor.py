@@ -79,6 +79,8 @@ class _Step:
                 self._forget(Armed() if isinstance(state.position, Armed) else state.position)
             case _ if Fact.PLANNED in self.facts:
                 state.unsure = False
+                # An approval that comes as a prompt is the answer to the agent's own question.
+                state.asked = bool(self.todo.late_answer)
                 self._move(Open(), "the model has a plan")
             case _ if Fact.PROPOSED in self.facts:
                 self._move(Armed(hits=1), "the plan needs approval")

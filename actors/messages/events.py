@@ -266,6 +266,8 @@ class Ended(Struct, frozen=True):
     # Why no agent can be started, and why the one that was started never took up the session.
     obstacle: str = ""
     failure: str = ""
+    # The stand-in brings an order of the human's, and nothing is to be sent ahead of that.
+    by_hand: bool = False
 
 
 class Snapshot(Struct, frozen=True):

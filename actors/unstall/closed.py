@@ -38,6 +38,8 @@ def take_stock(here: Situation, ended: Ended, out: Output) -> tuple[Stop, Decisi
     stop = replace(reported, open=False) if reported else replace(made_up, model=state.model)
     if ended.failure:
         return stop, Escalate(Need.START, ended.failure)
+    if ended.by_hand and (isinstance(phase, Pending) or (ended.unstarted and not reported)):
+        return stop, Escalate(Need.LOST, "the agent had gone before this was settled", notice=None)
     if ended.unstarted:
         state.finding = Finding(Verdict.UNKNOWN, reason="the run has yet to start")
         decided = isinstance(phase, Holding | Waiting) or (

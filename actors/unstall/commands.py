@@ -51,7 +51,7 @@ def obey(here: Situation, command: Command, out: Output) -> Decision | None:
             out.say("Cancelled.")
             return Finish(Outcome.ABANDONED, "the human cancelled it")
         case "approve" | "reject" if here.todo.late_answer:
-            return Act(Nudge(here.todo.late_answer))
+            return PassOn(here.todo.late_answer)
         case "resume":
             return _resume(here, out)
         case "send":

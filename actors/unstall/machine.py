@@ -121,7 +121,7 @@ class Machine:
                 self._sign_of_life()
             case ev.Command() as command, phase if decision := commands.obey(here, command, out):
                 self._follow(stop_of(phase), decision)
-                if out.reply is None:
+                if out.reply is None and command.name == "resume":
                     out.say(f"Resumed: {state.decision}.")
 
             # Slow work that has ended.
@@ -298,7 +298,7 @@ class Machine:
 
     def _hold(self, stop: ev.Stop | None, escalation: to.Escalate) -> None:
         need, reason, state = escalation.need, escalation.reason, self.state
-        id = short_id(state.stop_id, state.orders)
+        id = short_id(state.stop_id, state.orders, str(need), reason)
         if stop and state.finding.cause == Cause.FAILED_CHECK and need is not Need.CHECK:
             # Whatever keeps a red check from going back to the agent, that is how the task ends.
             reason = f"{self.here.why}, and it asks: {reason}" if need is Need.QUESTION else reason

@@ -135,13 +135,8 @@ def _submit(host: Host, words: list[str], recipe: Recipe) -> None:
             folder.keep_input(sys.stdin.buffer)
         else:
             say(f"nothing came on standard input in {INPUT_SECONDS} s, so the agent gets none")
-    folder.mark(is_open=True)
-    try:
-        if spawn.keeper(folder, spawn.Errand(words)).refused:
-            raise Problem(f"the daemon did not take the run: {folder.printed()}")
-    except BaseException:
-        folder.mark(is_open=False)
-        raise
+    if spawn.keeper(folder, spawn.Errand(words)).refused:
+        raise Problem(f"the daemon did not take the run: {folder.printed()}")
     click.echo(one_line(name))
 
 

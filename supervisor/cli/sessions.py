@@ -116,7 +116,7 @@ def order(
     command = {"name": name, "text": text, "about": about}
     answers = name in ("reply", "approve", "reject") or (name == "resume" and summary["need"])
     if answers and summary["reopenable"] and not summary["attached"]:
-        return _reopen(summary, name, text, None if summary["state"] == "lost" else about)
+        return _reopen(summary, name, text, about or None)
     if name in ("reply", "approve", "reject") and not summary["attached"]:
         resume = f" Open it again with: {summary['resume']}" if summary["resume"] else ""
         return False, f"That agent is not attached, so it can't be woken.{resume}"

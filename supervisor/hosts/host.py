@@ -70,6 +70,8 @@ class Host(ABC):
     name: str
     # Oldest first. An agent whose extension points changed with its major version has several.
     series: tuple[Series, ...]
+    # Its headless run can exit 1 for an error that heeler has since brought it past.
+    remembers_errors = False
     # What heeler can do for a session while it has no agent, besides reopening it.
     can_when_closed: frozenset[Can] = frozenset()
     # Whether the agent says what its requests cost, at least for some models.

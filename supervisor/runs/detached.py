@@ -24,7 +24,6 @@ from supervisor.runs.folder import Folder
 from supervisor.runs.keeper import Keeper
 from supervisor.runs.spawn import Errand
 from supervisor.runs.stand_in import StandIn
-from supervisor.systemd import service
 
 TEND_SECONDS = 1
 # Each runs `cat`, and so lets the machine sleep again as soon as this process has gone.
@@ -57,8 +56,7 @@ def keep(run: str, errand: Errand) -> int:
     keeper = Keeper(recipe, errand.arguments or recipe.arguments, dict(os.environ), obstacle)
     threading.Thread(target=_tend, args=(keeper,), daemon=True).start()
     code = _Watch(keeper, errand).keep()
-    # The machine ends every process with SIGTERM as it shuts down, and that is not the human.
-    if keeper.is_over or (keeper.signal and not service.is_shutting_down()):
+    if keeper.is_over:
         folder.mark(is_open=False)
     _answer(Reply(text="Nothing was sent: heeler could not take the session over.", refused=True))
     return code
@@ -78,6 +76,9 @@ class _Watch:
             while folder.agent and not keeper.signal:
                 time.sleep(TEND_SECONDS)
         keeper.summary = newest_session(folder.run, self._errand.session)
+        if keeper.summary is None and folder.receipt.exists():
+            folder.mark(is_open=False)  # it began, and the human has opened its session since
+            return 0
         self._ended = self._how_it_stands()
         return keeper.keep(keeper.stand_in(self._ended, self._attached, self._go_on))
 
@@ -85,22 +86,22 @@ class _Watch:
         keeper, recipe, by_hand = self._keeper, self._keeper.recipe, bool(self._errand.command)
         if not keeper.is_unstarted:
             killed = keeper.was_killed(self._folder.exit_code)
-            return Ended(killed, recipe.revive and not by_hand)
-        if self._folder.receipt.exists() and not by_hand:
+            return Ended(killed, recipe.revive and not by_hand, by_hand=by_hand)
+        if by_hand:
+            return Ended(unstarted=True, by_hand=True)
+        if self._folder.receipt.exists():
             return Ended(unstarted=True, failure="its agent began unseen, and may have done work")
-        return Ended(unstarted=True, after=recipe.after[1] if recipe.after and not by_hand else "")
+        return Ended(unstarted=True, after=recipe.after[1] if recipe.after else "")
 
     def _attached(self, stand_in: StandIn) -> None:
-        reply: Reply | None = Reply()
-        if command := self._errand.command:
-            if self._keeper.recipe.detached:
-                self._folder.mark(is_open=True)
-            reply = stand_in.report(command)
+        if self._keeper.recipe.detached and not self._folder.is_open:
+            self._folder.mark(is_open=True)
+        reply = stand_in.report(command) if (command := self._errand.command) else Reply()
         _answer(reply or Reply(text="The daemon did not answer.", refused=True))
 
     def _go_on(self, stand_in: StandIn) -> bool:
         after = self._keeper.recipe.after
-        if after and self._ended.after and not Folder(after[0]).is_busy:
+        if after and self._ended.after and _has_ended(Folder(after[0])):
             self._ended = replace(self._ended, after="", failure=_shortfall(*after))
             stand_in.report(self._ended)
         return True
@@ -109,6 +110,14 @@ class _Watch:
 def newest_session(run: str, id: str = "") -> Summary | None:
     found = [s for s in reader.called(paths.journal_file(), id or run) if s["run"] == run]
     return max(map(unattached, found), key=lambda summary: summary["updated"], default=None)
+
+
+def _has_ended(folder: Folder) -> bool:
+    """An agent that outlives its keeper may finish, with nobody left to say so."""
+    if folder.keeper or folder.agent:
+        return False
+    summary = newest_session(folder.run)
+    return not folder.is_open or (summary is not None and summary["state"] != "lost")
 
 
 def _shortfall(run: str, name: str) -> str:

@@ -14,7 +14,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
@@ -32,6 +32,7 @@ from supervisor.runs import opening
 from supervisor.runs.folder import Folder, Recipe
 from supervisor.runs.follower import Follower
 from supervisor.runs.opening import Opening
+from supervisor.systemd import service
 from supervisor.wire import control
 
 if TYPE_CHECKING:
@@ -105,6 +106,9 @@ class Keeper:
             return None
         attached(stand_in)
         stand_in.wait(lambda: not self.signal and go_on(stand_in))
+        if self.is_interrupted:
+            stand_in.close()  # with no goodbye, so the session stays as it is for the next keeper
+            return None
         if self.signal or not stand_in.order:
             stand_in.leave(self.signal.name if self.signal else "")
             self._take_last_word()
@@ -126,8 +130,19 @@ class Keeper:
         return self.summary is None or self.summary["id"] == self.recipe.run
 
     @property
+    def is_interrupted(self) -> bool:
+        """The machine ends every process with SIGTERM as it shuts down. That is not the human."""
+        return bool(self.signal and self.recipe.detached and self._machine_is_stopping)
+
+    @cached_property
+    def _machine_is_stopping(self) -> bool:
+        return service.is_shutting_down()
+
+    @property
     def is_over(self) -> bool:
         """Whether the run needs no keeper any more, as opposed to having lost its daemon."""
+        if self.signal:
+            return not self.is_interrupted
         displaced = self._stand_in and self._stand_in.displaced and not self._stand_in.order
         return bool(displaced or self._is_settled or (self._stand_in and self._stand_in.settled))
 
@@ -249,6 +264,8 @@ class Keeper:
                 with suppress(Problem), control.connect() as daemon:
                     daemon.call("order", {"session": summary["id"], "command": {"name": "dismiss"}})
             ending = leftover(summary, seen_to_end=self._seen_to_end)
+            if self.host.remembers_errors and summary["nudges"] and code == 1 and not ending:
+                code = 0
             for title in summary["dropped"]:
                 say(f"a new plan dropped this open item: {title}")
         else:

@@ -65,6 +65,8 @@ class StandIn:
     def report(self, event: events.Event) -> Reply | None:
         if isinstance(event, events.Ended):
             self._ended = event
+        elif isinstance(event, events.Command):
+            self._ended = replace(self._ended, by_hand=False)
         if link := self._attachment.link:
             with suppress(RpcError):
                 return link.call(METHODS[type(event)], texts.repaired(event), Reply)

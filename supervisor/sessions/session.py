@@ -291,7 +291,8 @@ class Session:
     def _update_place(self) -> None:
         place, settings = None, self._context.settings
         if settings.submitted is not None:
-            idle = self._unsupervised or bool(summarise.position(self.state).need)
+            need = summarise.position(self.state).need
+            idle = self._unsupervised or need not in ("", "undelivered")
             wish = queue.wish_of(self.state.unstall, needs_human=idle)
             place = queue.Place(settings.kept_run, self.id, settings.submitted, wish)
         elif self._place:  # the human has opened it by hand

@@ -147,6 +147,38 @@ def test_after_a_power_cut_the_next_daemon_takes_up_every_run(detach, model, hom
 
 
 @LONG
+@pytest.mark.parametrize(("machine", "state"), [("stopping", "claimed"), ("running", "lost")])
+def test_sigterm_is_final_unless_the_machine_is_stopping(detach, model, home, machine, state):
+    home.write("bin/systemctl", f"#!/bin/sh\necho {machine}\n").chmod(0o700)
+    home.add_to_path(home.path / "bin")
+    home.configure("queue.max_running = 1")
+    log_in_with(home)
+    model.script(held := say("", held=True), *[call(bash("true")), DONE] * 2)
+    detach("a")
+    detach("b")
+    held.arrived.wait()
+    for lock in home.path.rglob("runs/*/lock"):
+        os.kill(int(lock.read_text()), signal.SIGTERM)
+    nothing_is_left(home)
+    home.heeler("stop")
+    assert len(list(home.path.rglob("runs/*/open"))) == 2 * (state == "claimed")
+    home.serve()
+    wait_for(home, a=state, b=state)
+
+
+@LONG
+def test_a_run_follows_one_whose_agent_finished_without_its_keeper(detach, model, home):
+    model.script(held := call(bash("true"), held=True), DONE, call(bash("true")), DONE)
+    detach("a")
+    [lock] = home.path.rglob("runs/*/lock")
+    detach("b", "--after", "a")
+    held.arrived.wait()
+    os.kill(int(lock.read_text()), signal.SIGKILL)
+    held.release.set()
+    wait_for(home, a="claimed", b="claimed")
+
+
+@LONG
 def test_a_key_that_the_login_shell_lacks_is_in_the_inbox_and_resume_brings_it(detach, model, home):
     log_in_with(home)
     model.script(held := say("", held=True), call(bash("true")), DONE)

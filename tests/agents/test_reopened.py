@@ -144,7 +144,7 @@ def test_a_plan_whose_agent_was_killed_can_still_be_answered(agent, model, home,
     assert result.returncode == 0, result.stderr
     wait_for_the_end(home, need="question")
     assert (home.project / "made").exists() == (answer == "approve")
-    assert (reason or ["drop it"])[0] in model.requests[1].text.rpartition("continue\n")[2]
+    assert (reason or ["drop it"])[0] in model.requests[1].text.rpartition("The user")[2]
 
 
 @LONG

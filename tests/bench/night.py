@@ -58,7 +58,7 @@ class Task:
             return step
         if not self.times_done:
             return call(bash(f"echo once >> {self.name}"))
-        if supervised and texts.LAST_LOOK[:40] not in request.text:
+        if supervised and "#1 [done]" not in request.text:
             return call(update(1))
         return say("Done: the file is written.")
 

@@ -38,7 +38,7 @@ def finishes(either, headless):
     if headless:
         result = finish(begun)
         # Version 2 exits 1 once a response has broken off, even if the run then succeeds.
-        assert (result.returncode, DONE.text in result.stdout) == (int(either.is_two), True), result
+        assert (result.returncode, DONE.text in result.stdout) == (0, True), result
     either.home.wait_for_session(state="claimed")
 
 

@@ -39,7 +39,7 @@ export const SIZES = {
 /** @typedef {{problem?: string}} Done */
 /** @typedef {{text: string, why: string}} Dropped */
 /** @typedef {{}} Empty */
-/** @typedef {{killed?: boolean, revive?: boolean, unstarted?: boolean, after?: string, obstacle?: string, failure?: string}} Ended */
+/** @typedef {{killed?: boolean, revive?: boolean, unstarted?: boolean, after?: string, obstacle?: string, failure?: string, by_hand?: boolean}} Ended */
 /** @typedef {{}} Escape */
 /** @typedef {{path: string, digest?: string, changed_at?: number, added?: number, removed?: number, uncommitted?: boolean}} File */
 /** @typedef {{change?: "branched" | "compacted", checklist?: Checklist | null, skills?: Array<string>, plan_hidden?: boolean}} History */

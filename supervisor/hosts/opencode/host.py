@@ -34,6 +34,7 @@ REMARKS = [
 
 class Opencode(Host):
     name = "opencode"
+    remembers_errors = True
     series = (
         Series("opencode-ai", oldest="1.18.18", newest="1.19.5"),
         Series("@opencode/cli", oldest="2.2.5", newest="2.2.5"),

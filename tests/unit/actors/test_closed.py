@@ -182,3 +182,47 @@ async def test_the_queue_outlasts_a_crash_of_its_actor(start, autojump_clock, mo
     monkeypatch.setattr(Queue, "admit", fail_once)
     await first.stop("Which cache?")
     assert (Queue.admit, await sent_after(third), third.nudges) == (admit, 0, [""])
+
+
+BY_HAND = ev.Ended(killed=True, by_hand=True)
+
+
+async def test_a_nudge_that_was_due_does_not_overtake_the_humans_reply(start, autojump_clock):
+    rig = await kept(start, can={Can.RUN_CHECK})
+    await rig.error("529 Overloaded", open=False)
+    await rig.vanish()
+    await stand_in_for(rig, ev.Ended())
+    await rig.vanish()
+    await trio.sleep(60)
+    await stand_in_for(rig, BY_HAND)
+    await rig.order("reply", "Stop, do not deploy")
+    assert (rig.nudges, rig.words) == ([], ["Stop, do not deploy"])
+
+
+async def test_an_answer_to_an_earlier_question_does_not_reopen_a_lost_session(start):
+    rig = await kept(start)
+    await rig.stop("May I drop the table?")
+    about = rig.summary["about"]
+    await rig.prompt(text="no")
+    await stand_in_for(rig, BY_HAND)
+    assert ((await rig.order("reply", "yes", about)).refused, rig.words) == (True, [])
+
+
+@pytest.mark.parametrize(("answer", "blocked"), [("approve", False), ("reject", True)])
+async def test_a_late_answer_to_a_plan_is_the_humans_word_and_no_nudge(start, answer, blocked):
+    options = {"gate": {"approval": "ask"}, "unstall": {"enabled": False}}
+    rig = await start(headless=True, kept_run="r1", **options)
+    await rig.plan("drop it")
+    await rig.vanish()
+    assert (await rig.order(answer)).refused
+    await stand_in_for(rig, BY_HAND)
+    assert "drop it" in (await rig.order(answer)).text
+    await reopen(rig)
+    assert (len(rig.words), bool(await rig.tool())) == (1, blocked)
+
+
+async def test_a_run_with_an_undelivered_message_still_gets_a_place(start, autojump_clock):
+    [rig] = await submit(start, 1)
+    await rig.order("reply", "and add a test")
+    await stand_in_for(rig, KILLED)
+    assert (await sent_after(rig), rig.summary["need"]) == (1, "undelivered")
