@@ -76,8 +76,8 @@ def test_usage_is_counted_once_through_a_restart_and_a_resumed_session(priced, m
     }
 
 
-def test_a_cap_ends_the_run_at_its_next_step(priced, model, home):
-    model.script(touch("one"), touch("two"), touch("three"), DONE)
+def test_a_cap_ends_the_run_at_its_next_step_and_a_higher_one_reopens_it(priced, model, home):
+    model.script(touch("one"), touch("two"), say("I would go on.", held=True))
     cap = ["--max-tokens", "15000"] if priced.name == "codex" else ["--max-cost", "0.01"]
     result = priced.headless(options=cap)
     assert result.returncode == 10, result.stderr
@@ -89,6 +89,15 @@ def test_a_cap_ends_the_run_at_its_next_step(priced, model, home):
     [entry] = json.loads(home.heeler("inbox", "--json").stdout)["entries"]
     assert entry["kind"] == "budget"
     assert cap[0] in entry["remedy"]
+
+    model.forget()
+    model.script(touch("late"), DONE)
+    [id] = entry["sessions"]
+    assert cap[0] in home.heeler("resume", id).stderr
+    raised = home.heeler("resume", id, cap[0], "1000000")
+    assert raised.returncode == 0, raised.stderr
+    home.wait_for_session(state="claimed", attached=False)
+    assert "late" in made(home)
 
 
 def test_an_outage_under_a_cap_is_waited_out_and_a_raised_cap_lets_a_tui_go_on(priced, model, home):
@@ -179,3 +188,15 @@ def test_opencode_1_reports_the_windows_of_a_request_that_failed(home, model):
     opencode.headless()
     shown = json.loads(home.heeler("status", "--json").stdout)["windows"]
     assert [(w["minutes"], w["used_percent"]) for w in shown] == [(300, 100), (10080, 57)]
+
+
+def test_a_detached_run_does_not_start_until_the_reserve_is_free(pi, model, home, connect):
+    home.configure("quota.reserve_percent = 20")
+    home.serve()
+    window = {"minutes": 300, "used_percent": 90, "resets_at": (reset := time.time() + 600)}
+    other = connect().attach("other", name="pi")
+    other.call("used", quota={"model": {"provider": "mock"}, "windows": [window]})
+    home.heeler("run", "--detach", "--name", "late", "pi", "-p", "go")
+    session = home.wait_for_session(name="late", state="waiting", until=reset + 60)
+    assert "20% is your reserve" in session["detail"]
+    assert model.requests == []
