@@ -9,10 +9,7 @@ from msgspec import Struct
 from actors.fleet.mailbox import receive
 from actors.messages.clock import Clock
 from actors.messages.events import Admitted
-from actors.unstall.state import Holding, Idle, Queued, UnstallState
-
-# A run that has lost its connection is likely to be back, as they all are after a restart.
-RETURN_SECONDS = 5
+from actors.unstall.state import RETURN_SECONDS, Holding, Idle, Queued, UnstallState
 
 Wish = Literal["wants", "holds", "lost"]
 

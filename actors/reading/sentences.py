@@ -54,8 +54,11 @@ _HTML = (
     (re.compile(r"</?(?:code|kbd|tt)>"), "`"),
     (re.compile(r"<li>"), "\n- "),
     (re.compile(r"<br ?/?>|</?(?:p|ul|ol|li|h[1-6]|blockquote|details|summary)>"), "\n"),
-    (re.compile(r"</?(?:b|i|u|em|strong|mark|small|big|(?:span|font|a)(?: [^<>]{1,200})?)>"), ""),
 )
+_TAG = r"</?(?:b|i|u|em|strong|mark|small|big|(?:span|font|a)(?: [^<>]{1,200})?)>"
+_STYLE = re.compile(_TAG)
+# Within a sentence such a tag may be what is asked about, so there only the rules go without it.
+_STYLE_AT_AN_EDGE = re.compile(rf"(?:^|[?？.!:。！：>)\]`*-])\s?{_TAG}|{_TAG}\s?$")
 _INLINE_CODE = re.compile(r"(`[^`]{1,300}`)")
 _ENTITY = re.compile(r"&(?:[a-z]{2,8}|#\d{2,6}|#x[\da-fA-F]{2,5});")
 _LINK = re.compile(r"\[([^\[\]]{1,300})\]\([^()\s]{1,500}\)")
@@ -121,9 +124,10 @@ def _without_blocks(written: list[str], fence: str) -> tuple[list[str | None], s
 def _without_markup(line: str) -> str:
     """Leaves the words of HTML and of links. Inline code, at the odd places, stays as it is."""
     pieces = _INLINE_CODE.split(line)
+    tags = (*_HTML, (_STYLE, "")) if _STYLE_AT_AN_EDGE.search(line) else _HTML
     for index in range(0, len(pieces), 2):
         piece = _LINK.sub(r"\1", pieces[index])
-        for tag, markdown in _HTML:
+        for tag, markdown in tags:
             piece = tag.sub(markdown, piece)
         pieces[index] = _ENTITY.sub(lambda entity: html.unescape(entity[0]), piece)
     return "".join(pieces)
@@ -144,6 +148,6 @@ def _split(line: str) -> list[Sentence]:
 
 
 def _plain(text: str) -> str:
-    text = _OPAQUE.sub(lambda found: "`code`" if found["code"] else "url", text)
+    text = _OPAQUE.sub(lambda found: "`code`" if found["code"] else "url", _STYLE.sub("", text))
     # The stand-ins can be longer than what they replace.
     return " ".join(text.translate(_TYPOGRAPHY).lower().split())[-MAX_PROSE_CHARS:]

@@ -12,6 +12,7 @@ from actors.unstall.decisions import Act, Decision, Enqueue, Escalate
 from actors.unstall.situation import Situation
 from actors.unstall.state import (
     CRASHED,
+    RETURN_SECONDS,
     UNSTARTED,
     Acting,
     Deferred,
@@ -32,7 +33,7 @@ def take_stock(here: Situation, ended: Ended, out: Output) -> tuple[Stop, Decisi
     """
     state, phase, reported = here.state, here.state.phase, stop_of(here.state.phase)
     state.controls.obstacle, state.reopened_by = ended.obstacle, ""
-    state.placed &= not ended.killed
+    state.placed &= here.now < state.since + RETURN_SECONDS
     tracking.undelivered(state, "the agent has gone", out)
     made_up = Stop(f"made up {state.orders}", UNSTARTED if ended.unstarted else CRASHED)
     stop = replace(reported, open=False) if reported else replace(made_up, model=state.model)

@@ -18,6 +18,8 @@ UNSTARTED, CRASHED = "unstarted", "crashed"
 
 # A detached run keeps its place through a pause that is no longer than this.
 SHORT_WAIT_SECONDS = 10
+# And for this long after its connection is lost, since it is likely to be back.
+RETURN_SECONDS = 5
 
 
 class Outcome(StrEnum):

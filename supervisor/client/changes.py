@@ -16,9 +16,11 @@ MAX_WALKED = 20_000
 GIT_SECONDS = 30
 # A file's time comes from a clock that can be a few milliseconds behind.
 CLOCK_SLACK_SECONDS = 0.02
-LIST_FILES = ("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", ":/")
+# A repository can name a program that git would start, to ask it what has changed.
+LS_FILES = ("git", "-c", "core.fsmonitor=", "ls-files")
+LIST_FILES = (*LS_FILES, "-z", "--cached", "--others", "--exclude-standard", ":/")
 # Each line has a tag and, for a file in the index, its hash. So only the rest have to be read.
-LIST_TREE = ("git", "ls-files", "-zt", "--stage", "-m", "--others", "--exclude-standard", ":/")
+LIST_TREE = (*LS_FILES, "-zt", "--stage", "-m", "--others", "--exclude-standard", ":/")
 # A line for a modified file, an untracked one or a submodule.
 NOT_AS_STAGED = re.compile(rb"(?:\? |(?:C|. 160000) [^\t]*\t)(.*)", re.S)
 # The agent waits for a look at the tree.

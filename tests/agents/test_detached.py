@@ -112,7 +112,7 @@ def test_what_cannot_work_is_refused_before_anything_starts(pi, home, arguments,
 def test_cancel_ends_runs_and_their_tools_and_a_new_daemon_leaves_them(detach, model, home):
     home.configure("queue.max_running = 1")
     home.run("mkfifo", "pipe")
-    model.script(call(bash("trap '' TERM; env -i setsid cat pipe")))
+    model.script(call(bash("trap '' TERM; env -i setsid -w cat pipe")))
     detach("a")
     detach("b")
     taken = home.heeler("run", "--detach", "--name", "b", "pi", "-p", "go")
@@ -141,7 +141,8 @@ def test_after_a_power_cut_the_next_daemon_takes_up_every_run(detach, model, hom
     assert [path for path in stored if b"no-known-shape" in path.read_bytes()] == []
     home.serve(env={"PATH": "/usr/bin:/bin", "ACME_API_KEY": "", "OTHER_API_KEY": "the daemon's"})
     wait_for(home, a="claimed", b="claimed")
-    assert [request.text.split("task ")[1][0] for request in model.requests] == [*"aaabb"]
+    # Which goes first depends on how soon the first is back.
+    assert "".join(r.text.split("task ")[1][0] for r in model.requests) in ("aaabb", "abbaa")
     assert (home.project / "keys").read_text().split() == ["24", "24"]
     nothing_is_left(home)
 

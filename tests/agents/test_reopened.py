@@ -32,8 +32,15 @@ def agent(request, home, model, open_terminal):
 def kill_agent(run, number=signal.SIGKILL):
     """Past a launcher, to the process that does the work."""
     [process] = psutil.Process(run.pid).children()
-    launched = [child for child in process.children() if child.name().startswith(("codex", "open"))]
+    launched = [child for child in process.children() if child.name() == "codex"]
     (launched or [process])[0].send_signal(number)
+
+
+def wait_until_saved(agent, text):
+    """Claude Code writes its session a moment late, and can't reopen what it hasn't written."""
+    if agent.name == "claude":
+        files = agent.home.path / ".claude/projects"
+        wait_until(lambda: any(text in path.read_text() for path in files.rglob("*.jsonl")))
 
 
 def wait_for_the_end(home, **fields):
@@ -48,6 +55,7 @@ def test_a_killed_agent_is_revived_once_its_tool_has_been_ended(agent, model, ho
     model.script(call(plan()), call(bash("cat pipe")), call(update(1)), DONE)
     run = agent.start_headless(options=["--revive", "--check", "true"])
     with (home.project / "pipe").open("wb", buffering=0) as pipe:
+        wait_until_saved(agent, "cat pipe")
         kill_agent(run)
         model.wait_for(3)
         with pytest.raises(BrokenPipeError):
@@ -115,15 +123,10 @@ def test_resume_reopens_a_lost_session_and_says_that_the_last_result_is_unknown(
 
 @LONG
 def test_a_session_whose_agent_still_runs_is_not_opened_twice(agent, model, home):
-    home.env["HEELER_AUTOSTART"] = "0"
-    daemon = home.serve()
     model.script(call(plan()), ASKS)
-    agent.tui().submit("go")
+    agent.headless()
     id = home.wait_for_session(need="question")["id"]
-    [pid] = home.journal.parent.glob("runs/*/agent")
-    psutil.Process(int(pid.read_text())).suspend()
-    daemon.kill()
-    home.serve()
+    agent.open_terminal("pi", "--session", id).wait_for("old tables")
     result = home.heeler("reply", id, "no")
     assert (result.returncode, len(model.requests)) == (1, 2)
     assert "still running" in result.stderr
@@ -135,6 +138,7 @@ def test_a_plan_whose_agent_was_killed_can_still_be_answered(agent, model, home,
     model.script(call(plan("drop it")), call(bash("touch made")), ASKS)
     run = agent.start_headless(options=["--approval", "ask", "--revive"])
     about = home.wait_for_session(need="approval")["about"]
+    wait_until_saved(agent, "drop it")
     kill_agent(run)
     finish(run)
     assert len(model.requests) == 1
@@ -144,7 +148,7 @@ def test_a_plan_whose_agent_was_killed_can_still_be_answered(agent, model, home,
     assert result.returncode == 0, result.stderr
     wait_for_the_end(home, need="question")
     assert (home.project / "made").exists() == (answer == "approve")
-    assert (reason or ["drop it"])[0] in model.requests[1].text.rpartition("The user")[2]
+    assert (reason or ["The user approved the plan"])[0] in model.requests[1].text
 
 
 @LONG

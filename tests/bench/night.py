@@ -80,6 +80,7 @@ class Task:
             case "silence" if first:
                 return say("", held=True)
             case "kill" if first:
+                time.sleep(1)  # in mid-request, by when an agent has saved its prompt
                 self._kill_agent()
                 return say("", held=True)
             case "claim" if first:

@@ -10,9 +10,11 @@ import { promisify } from "node:util";
 export const MAX_WALKED = 20_000;
 // A file's time comes from a clock that can be a few milliseconds behind.
 const CLOCK_SLACK_MS = 20;
-const LIST_FILES = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", ":/"];
+// A repository can name a program that git would start, to ask it what has changed.
+const LS_FILES = ["-c", "core.fsmonitor=", "ls-files"];
+const LIST_FILES = [...LS_FILES, "-z", "--cached", "--others", "--exclude-standard", ":/"];
 // Each line has a tag and, for a file in the index, its hash. So only the rest have to be read.
-const LIST_TREE = ["ls-files", "-zt", "--stage", "-m", "--others", "--exclude-standard", ":/"];
+const LIST_TREE = [...LS_FILES, "-zt", "--stage", "-m", "--others", "--exclude-standard", ":/"];
 // A line for a modified file, an untracked one or a submodule.
 const NOT_AS_STAGED = /^(?:\? |(?:C|. 160000) [^\t]*\t)(.*)/s;
 // The agent waits for a look at the tree.

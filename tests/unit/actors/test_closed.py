@@ -4,12 +4,12 @@ import pytest
 import trio
 from msgspec.structs import replace
 
-from actors.fleet.queue import RETURN_SECONDS, Queue
+from actors.fleet.queue import Queue
 from actors.messages import events as ev
 from actors.messages.agent import Can
 from actors.messages.effects import Send
 from actors.unstall import texts
-from actors.unstall.state import Need
+from actors.unstall.state import RETURN_SECONDS, Need
 from supervisor.runs import stand_in
 
 KILLED = ev.Ended(killed=True, revive=True)
@@ -152,6 +152,19 @@ async def test_a_run_that_waits_frees_its_place_and_needs_one_to_go_on(start, au
     assert states(rigs) == ["queued", "working", "working", "queued"]
     await second.stop("Which cache?")
     assert (len(first.nudges), fourth.nudges) == (2, [])
+
+
+@pytest.mark.parametrize(("away", "state"), [(1, "working"), (RETURN_SECONDS + 1, "queued")])
+async def test_a_crashed_run_keeps_its_place_only_if_it_is_soon_back(
+    start, autojump_clock, away, state
+):
+    first, _, third = await submit(start, 3)
+    await first.vanish()
+    await trio.sleep(away)
+    await stand_in_for(first, KILLED)
+    await trio.sleep(2)
+    assert set(states([first, third])) == {"working", "queued"}
+    assert first.summary["state"] == state
 
 
 async def test_the_humans_answer_needs_no_place(start):

@@ -166,3 +166,8 @@ def test_a_long_ask_is_cut_to_its_end() -> None:
 )
 def test_a_question_comes_with_the_list_beside_it(text):
     assert closing_ask(text).options == ("A) Redis. It is fast.", "B) SQLite")
+
+
+def test_a_tag_that_is_asked_about_stays_in_the_question():
+    question = "Shall I replace <b> with <strong> everywhere?"
+    assert closing_ask(question).text == question
