@@ -52,6 +52,8 @@ def cancel(session: str | None, everyone: bool) -> None:
     if not folders:
         click.echo("There is no run to cancel.")
         return
+    # Once its parent has gone, a tool that has cleared its variables can't be traced.
+    tools = {folder.run: leftovers.of(folder.run) for folder in folders}
     for folder in folders:
         folder.mark(is_open=False)
         _signal(folder.keeper or folder.agent, signal.SIGTERM)
@@ -59,7 +61,7 @@ def cancel(session: str | None, everyone: bool) -> None:
     autostart.ensure_daemon()  # the daemon alone writes the journal
     for folder in reversed(folders):
         _signal(folder.keeper, signal.SIGKILL)
-        leftovers.end(folder.run)
+        leftovers.end(folder.run, tools[folder.run])
         _wait_until(partial(_has_left, folder))
         if newest := max(_sessions_of(folder), key=lambda s: s["updated"], default=None):
             click.echo(one_line(f"{label(newest)}: {sessions.order(newest, 'cancel')[1]}"))

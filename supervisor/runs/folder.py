@@ -131,6 +131,14 @@ class Folder:
         return None
 
     @property
+    def exited_at(self) -> float:
+        """When the last agent exited, or else when it started."""
+        for name in ("exit", "agent"):
+            with suppress(OSError):
+                return (self.path / name).stat().st_mtime - CLOCK_SLACK_SECONDS
+        return 0
+
+    @property
     def is_open(self) -> bool:
         return self._open.exists()
 

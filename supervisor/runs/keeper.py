@@ -231,8 +231,10 @@ class Keeper:
         self.host.executable()
         if self.is_unstarted:
             return Reopening(self._arguments)
-        if pid := self.folder.agent or leftovers.opened_elsewhere(conversation.id, self.host.name):
-            raise Problem(f"an agent is still running on the session (pid {pid})")
+        if pid := self.folder.agent:
+            raise Problem(f"its agent is still running (pid {pid})")
+        if pid := leftovers.opened_elsewhere(conversation, self.host, self.folder.exited_at):
+            raise Problem(f"another {self.host.name} may have the session open (pid {pid})")
         # A detached keeper starts in /, and the first start's words may hold relative paths.
         try:
             os.chdir(self.recipe.cwd)

@@ -2,21 +2,23 @@
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from supervisor.config.options import KEEPER
+from supervisor.hosts.host import Conversation, Host
 
 GRACE_SECONDS = 3
 ROUNDS = 3
 
 
-def end(run: str) -> None:
+def end(run: str, seen_before: Iterable[psutil.Process] = ()) -> None:
     """A process may start another as it dies, so this looks more than once."""
     for _ in range(ROUNDS):
-        if not (found := _of(run)):
+        if not (found := of(run) | set(filter(_lives, seen_before))):
             return
         for process in found:
             with suppress(psutil.Error):
@@ -29,18 +31,26 @@ def end(run: str) -> None:
                 process.kill()
 
 
-def opened_elsewhere(session: str, agent: str) -> int | None:
-    """The pid of an agent that somebody has started on this session by hand."""
+def opened_elsewhere(conversation: Conversation, host: Host, since: float) -> int | None:
+    """The pid of an agent that somebody may have started on this session, unknown to heeler.
+
+    A session can be picked from a list, and pi hides its arguments. So with no adapter installed,
+    any agent counts that has been started in the session's folder since then.
+    """
     ours = {os.getpid(), *(parent.pid for parent in psutil.Process().parents())}
-    for process in psutil.process_iter(["cmdline"]):
-        words = process.info["cmdline"] or []
-        is_agent = any(agent in Path(word).name for word in words[:2])
-        if is_agent and process.pid not in ours and any(session in word for word in words[1:]):
-            return process.pid
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            words = process.cmdline()
+            if process.pid in ours or host.name not in (Path(word).stem for word in words[:2]):
+                continue
+            is_new_here = process.create_time() > since and process.cwd() == conversation.cwd
+            is_unseen = is_new_here and not (KEEPER in process.environ() or host.installed())
+            if is_unseen or any(conversation.id in word for word in words[1:]):
+                return process.pid
     return None
 
 
-def _of(run: str) -> set[psutil.Process]:
+def of(run: str) -> set[psutil.Process]:
     """Those that have inherited the run's variable, and theirs that have dropped it."""
     found, spared = set(), {me := psutil.Process(), *me.parents()}
     for process in psutil.process_iter():

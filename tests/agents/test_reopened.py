@@ -122,14 +122,14 @@ def test_resume_reopens_a_lost_session_and_says_that_the_last_result_is_unknown(
 
 
 @LONG
-def test_a_session_whose_agent_still_runs_is_not_opened_twice(agent, model, home):
+def test_a_session_that_was_opened_by_hand_is_not_opened_twice(agent, model, home):
     model.script(call(plan()), ASKS)
     agent.headless()
     id = home.wait_for_session(need="question")["id"]
     agent.open_terminal("pi", "--session", id).wait_for("old tables")
     result = home.heeler("reply", id, "no")
     assert (result.returncode, len(model.requests)) == (1, 2)
-    assert "still running" in result.stderr
+    assert "may have the session open" in result.stderr
 
 
 @every_agent
