@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from tests.harness.checks import EndlessCheck
@@ -6,6 +8,11 @@ from tests.harness.model import Model
 from tests.harness.pi import Pi
 from tests.harness.terminal import Terminal
 from tests.harness.wire import Wire
+
+
+def pytest_configure():
+    # A shell has its background jobs ignore Ctrl-C, and every child would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

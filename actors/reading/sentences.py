@@ -58,7 +58,7 @@ _HTML = (
 _TAG = r"</?(?:b|i|u|em|strong|mark|small|big|(?:span|font|a)(?: [^<>]{1,200})?)>"
 _STYLE = re.compile(_TAG)
 # Within a sentence such a tag may be what is asked about, so there only the rules go without it.
-_STYLE_AT_AN_EDGE = re.compile(rf"(?:^|[?？.!:。！：>)\]`*-])\s?{_TAG}|{_TAG}\s?$")
+_STYLE_AT_AN_EDGE = re.compile(rf"(?:^|[?？.!:。！：>]|^\s?[-*]|^\d\.)\s?{_TAG}|{_TAG}\s?$")
 _INLINE_CODE = re.compile(r"(`[^`]{1,300}`)")
 _ENTITY = re.compile(r"&(?:[a-z]{2,8}|#\d{2,6}|#x[\da-fA-F]{2,5});")
 _LINK = re.compile(r"\[([^\[\]]{1,300})\]\([^()\s]{1,500}\)")

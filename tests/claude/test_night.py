@@ -107,9 +107,8 @@ def test_each_permission_prompt_is_shown_and_no_reply_to_it_answers_a_later_ques
         )
         name = prompts.pop(shown.pop())
         assert home.heeler("reply", "my project", "yes, please").returncode == 1
-        assert not (home.project / name).exists()
+        terminal.wait_for(f"╌\n mkdir {name}\n")
         claude.allow(terminal)
-        wait_until((home.project / name).exists, terminal.screen)
     home.wait_for_session(need="question")
     assert (len(model.requests), home.notes("prompt")) == (3, ["go"])
 

@@ -145,7 +145,8 @@ def test_doctor_passes_a_sound_setup_and_gives_a_fix_for_each_fault(pi, model, h
 def test_the_demo_tells_the_whole_story_and_leaves_nothing_behind(home):
     home.configure("[gate]\nenabled = false")
     story = home.heeler("demo").stdout
-    steps = ("is a script", "blocked:", "Plan accepted", "(stops)", "nudge: continue", "no nudge")
+    steps = ("is a script", "blocked:", "Plan accepted", "(stops)", "nudge: continue")
+    steps += ("(is killed)", "reopens the session", "no nudge")
     positions = [story.index(step) for step in steps]
     assert positions == sorted(positions)
     assert not home.socket.parent.exists()
