@@ -9,7 +9,8 @@ from tests.harness.claude import ASKS, DONE
 from tests.harness.home import HEELER
 from tests.harness.steps import bash, call
 
-LONG = pytest.mark.long
+pytestmark = pytest.mark.long
+
 OFF, ON = {"disableAllHooks": True}, {"disableAllHooks": False}
 FILES = {
     "user": ".claude/settings.json",
@@ -20,17 +21,17 @@ FILES = {
 ONLY_MANAGED_MODS = {"cc-plugin-sec-default@builtin": {"options": {"allowManagedModsOnly": True}}}
 
 
-def case(cause, *arguments, marks=LONG, **settings):
+def case(cause, *arguments, **settings):
     """`cause` is what heeler must name, or "" if the mod loads."""
     name = " ".join([cause or "loads", *arguments[:1], *settings])
-    return pytest.param(cause, arguments, settings, id=name, marks=marks)
+    return pytest.param(cause, arguments, settings, id=name)
 
 
 @pytest.mark.parametrize(
     ("cause", "arguments", "settings"),
     [
-        case("disableAllHooks", user=OFF, project=ON, marks=()),
-        case("", user=OFF, local=ON, project="{ not JSON", marks=()),
+        case("disableAllHooks", user=OFF, project=ON),
+        case("", user=OFF, local=ON, project="{ not JSON"),
         case("disableAllHooks", user=ON, project=OFF),
         case("disableAllHooks", local=OFF),
         case("", project=OFF, local=ON),
@@ -76,7 +77,6 @@ def test_doctor_finds_a_disabled_plugin(claude, model, home):
     assert "claude plugin enable heeler@skills-dir" in home.heeler("doctor").stdout
 
 
-@LONG
 @pytest.mark.parametrize(
     ("settings", "loads"),
     [
@@ -110,7 +110,6 @@ def real(home):
     return shutil.which("claude", path=home.env["PATH"])
 
 
-@LONG
 def test_a_rehearsal_leaves_no_trace(claude, model, home):
     claude.headless("the first prompt", options=["--approval", "ask"])
     claude.headless("the second", resume=True, options=["--approval", "ask"])
@@ -120,7 +119,6 @@ def test_a_rehearsal_leaves_no_trace(claude, model, home):
     assert len(list(home.path.glob(".claude/projects/*/*.jsonl"))) == 1
 
 
-@LONG
 def test_a_rehearsal_runs_no_hook_of_a_folder_that_is_not_trusted(claude, home):
     state = json.loads((home.path / ".claude.json").read_text())
     home.write(".claude.json", state | {"projects": {}})

@@ -12,7 +12,8 @@ from tests.harness.home import finish
 from tests.harness.steps import bash, call, fail, plan, say, update
 from tests.harness.waiting import wait_until
 
-LONG = pytest.mark.long
+pytestmark = pytest.mark.long
+
 QUOTA = fail(429, "You've hit your usage limit. Try again in 2 hours.")
 # It runs until the test writes to the pipe.
 JOB = ("Bash", {"command": "cat pipe", "run_in_background": True})
@@ -25,7 +26,7 @@ def entries(home):
 @pytest.mark.parametrize(
     ("end", "doing"),
     [
-        pytest.param(end, doing, marks=() if (end, doing) == ("SIGKILL", "work") else LONG)
+        (end, doing)
         for end in ("SIGKILL", "SIGTERM", "tmux dies", "/exit", "/clear", "Ctrl-C")
         for doing in ("work", "wait")
         if (end, doing) != ("/clear", "work")  # Claude Code queues it behind the turn
@@ -54,7 +55,6 @@ def test_a_tui_that_ends_in_mid_task_is_lost_unless_the_human_ended_it(
     assert not (killed and "Escape" in json.dumps(session))
 
 
-@LONG
 @pytest.mark.parametrize("doing", ["stream", "tool", "wait"])
 @pytest.mark.parametrize("end", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_print_run_is_lost_to_any_signal_but_ctrl_c(claude, model, home, end, doing):
@@ -75,7 +75,6 @@ def test_a_print_run_is_lost_to_any_signal_but_ctrl_c(claude, model, home, end, 
     assert end == "SIGINT" or "Escape" not in json.dumps(session)
 
 
-@LONG
 @pytest.mark.parametrize("outage", [signal.SIGKILL, signal.SIGTERM])
 def test_a_headless_wait_goes_on_through_a_restart_of_the_daemon(claude, model, home, outage):
     daemon = home.serve()
@@ -113,7 +112,6 @@ def test_each_permission_prompt_is_shown_and_no_reply_to_it_answers_a_later_ques
     assert (len(model.requests), home.notes("prompt")) == (3, ["go"])
 
 
-@LONG
 def test_a_question_dialog_is_shown_with_its_options(claude, model, home):
     options = [{"label": name, "description": f"Use {name}"} for name in ("Postgres", "SQLite")]
     question = {"question": "Which database?", "header": "Store", "multiSelect": False}
@@ -125,7 +123,6 @@ def test_a_question_dialog_is_shown_with_its_options(claude, model, home):
     ]
 
 
-@LONG
 def test_a_refusal_stands_until_the_model_has_seen_it_and_closed_a_todo(claude, model, home):
     model.script(call(plan(), bash("mkdir refused"), bash("touch beside")), STALLS)
     assert (claude.print("go").returncode, len(model.requests)) == (10, 2)
@@ -138,7 +135,6 @@ def test_a_refusal_stands_until_the_model_has_seen_it_and_closed_a_todo(claude, 
     assert [NUDGE in request.text for request in model.requests] == [False] * 3 + [True]
 
 
-@LONG
 @pytest.mark.parametrize("headless", [True, False])
 def test_a_server_left_running_hides_neither_a_stall_nor_the_check(claude, model, home, headless):
     home.configure("watchdog.silence_seconds = 10")
@@ -150,7 +146,6 @@ def test_a_server_left_running_hides_neither_a_stall_nor_the_check(claude, model
         assert [NUDGE in request.text for request in model.requests] == [False] * 2 + [True] * 2
 
 
-@LONG
 @pytest.mark.parametrize("headless", [True, False])
 def test_a_job_that_the_model_waits_for_is_not_nudged_over(claude, model, home, headless):
     home.run("mkfifo", "pipe")
@@ -163,7 +158,6 @@ def test_a_job_that_the_model_waits_for_is_not_nudged_over(claude, model, home, 
     assert (len(model.requests), home.notes("nudge")) == (4, [])
 
 
-@LONG
 @pytest.mark.parametrize("headless", [True, False])
 def test_a_subagent_is_not_nudged_over_whatever_the_model_says(claude, model, home, headless):
     helping = say("I have helped.", held=True)
@@ -180,7 +174,6 @@ def test_a_subagent_is_not_nudged_over_whatever_the_model_says(claude, model, ho
     assert (len(model.requests), home.notes("nudge")) == (5, [])
 
 
-@LONG
 def test_a_reply_that_the_users_hook_blocks_is_in_the_inbox(claude, model, home):
     blocks = {"type": "command", "command": "if grep -q forbidden; then exit 2; fi"}
     claude.settings(hooks={"UserPromptSubmit": [{"hooks": [blocks]}]})
@@ -192,7 +185,6 @@ def test_a_reply_that_the_users_hook_blocks_is_in_the_inbox(claude, model, home)
     assert ("not sent" in last_words, last_words.endswith("forbidden words")) == (True, True)
 
 
-@LONG
 def test_a_limit_is_kept_by_account_where_the_sign_in_is_what_pays(claude, model, home):
     claude.subscribe()
     state = json.loads((home.path / ".claude.json").read_text())

@@ -10,7 +10,8 @@ from tests.harness.home import HEELER
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import PATIENCE, wait_until
 
-LONG = pytest.mark.long
+pytestmark = pytest.mark.long
+
 RESET_HEADER = "anthropic-ratelimit-unified-reset"
 HALT = {"continue": False}
 OLDEST = hosts.load("claude").series[0].oldest
@@ -19,8 +20,8 @@ OLDEST = hosts.load("claude").series[0].oldest
 @pytest.fixture(
     params=[
         pytest.param(("team", None), id="team"),
-        pytest.param(("max", None), id="max", marks=LONG),
-        pytest.param(("enterprise", OLDEST), id="enterprise-oldest", marks=LONG),
+        pytest.param(("max", None), id="max"),
+        pytest.param(("enterprise", OLDEST), id="enterprise-oldest"),
     ]
 )
 def claude(request, home, model, open_terminal):
@@ -35,7 +36,7 @@ def nudges(model):
     return [request.text.count(NUDGE) for request in model.requests]
 
 
-@pytest.mark.parametrize("installed", [False, pytest.param(True, marks=LONG)])
+@pytest.mark.parametrize("installed", [False, True])
 def test_a_print_run_is_gated_and_nudged_within_one_result(claude, model, home, installed):
     model.script(call(bash("touch early")), call(plan()), STALLS, call(update(1)), DONE)
     if installed:
@@ -46,7 +47,6 @@ def test_a_print_run_is_gated_and_nudged_within_one_result(claude, model, home, 
     wait_until(lambda: list(home.path.glob("heeler-*")) == [])
 
 
-@LONG
 def test_overloads_are_recovered_from(claude, model, home):
     overloaded = fail(529, "Overloaded. Please try again in 1s.", type="overloaded_error")
     model.script(call(plan()), overloaded, overloaded, overloaded, call(update(1)), DONE)
@@ -55,7 +55,6 @@ def test_overloads_are_recovered_from(claude, model, home):
     assert ["overloaded" in note for note in home.notes("wait")] == [True] * 3
 
 
-@LONG
 def test_a_usage_limit_has_its_reset_time(claude, model, home):
     home.configure("[recovery]\nreset_margin_seconds = 0")
     limit = usage_limit(1800)
@@ -67,7 +66,6 @@ def test_a_usage_limit_has_its_reset_time(claude, model, home):
     assert -1 <= late < PATIENCE
 
 
-@LONG
 def test_plan_mode_gets_no_nudge(claude, model, home):
     model.script(call(plan()), STALLS)
     claude.print("go", "--permission-mode", "plan")
@@ -75,9 +73,7 @@ def test_plan_mode_gets_no_nudge(claude, model, home):
     home.wait_for_note("hold", "plan mode")
 
 
-@pytest.mark.parametrize(
-    "event", ["Stop", "PostToolUse", pytest.param("PostToolBatch", marks=LONG)]
-)
+@pytest.mark.parametrize("event", ["Stop", "PostToolUse", "PostToolBatch"])
 def test_a_halting_hook_gets_no_nudge(claude, model, home, event):
     claude.settings(hooks=hook(HALT, event))
     model.script(call(plan(), bash("touch ran")), STALLS)
@@ -86,7 +82,6 @@ def test_a_halting_hook_gets_no_nudge(claude, model, home, event):
     assert (home.notes("nudge"), home.sessions()[0]["need"]) == ([], "permission")
 
 
-@LONG
 @pytest.mark.parametrize("last", [STALLS, DONE], ids=["stall", "finish"])
 def test_another_plugins_halting_hook_has_the_last_word(claude, model, home, last):
     home.write("theirs/.claude-plugin/plugin.json", {"name": "theirs"})
@@ -96,7 +91,6 @@ def test_another_plugins_halting_hook_has_the_last_word(claude, model, home, las
     assert (result.returncode, nudges(model)) == (10, [0, 0])
 
 
-@LONG
 def test_a_stop_hook_that_lets_go_leaves_the_stall_to_heeler(claude, model):
     claude.settings(hooks=hook({}))
     model.script(call(plan()), STALLS, call(update(1)), DONE)
@@ -105,7 +99,6 @@ def test_a_stop_hook_that_lets_go_leaves_the_stall_to_heeler(claude, model):
     assert nudges(model) == [0, 0, 1, 1]
 
 
-@LONG
 def test_a_goal_is_left_to_work(claude, model, home):
     model.script(call(plan()), STALLS, call(update(1)), DONE)
     model.aside(say('{"ok": false, "reason": "keep at it"}'), say('{"ok": true, "reason": "met"}'))
@@ -113,7 +106,6 @@ def test_a_goal_is_left_to_work(claude, model, home):
     assert (nudges(model), home.sessions()[0]["state"]) == ([0] * 4, "verified")
 
 
-@LONG
 def test_a_tool_that_was_asked_about_and_then_failed_is_no_refusal(claude, model, home):
     allow = {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
     claude.settings(hooks=hook({"hookSpecificOutput": allow}, "PermissionRequest"))
@@ -122,7 +114,6 @@ def test_a_tool_that_was_asked_about_and_then_failed_is_no_refusal(claude, model
     assert ((home.project / "made").exists(), nudges(model)) == (True, [0, 0, 1])
 
 
-@LONG
 def test_a_limit_on_turns_is_not_nudged_past(claude, model):
     model.script(call(plan()), call(bash("touch ran")))
     result = claude.print("go", "--max-turns", "2")
@@ -130,7 +121,6 @@ def test_a_limit_on_turns_is_not_nudged_past(claude, model):
     assert "ended the run after a tool call" in result.stderr
 
 
-@LONG
 def test_structured_output_is_an_answer(claude, model, home):
     model.script(call(plan(), update(1)), call(("StructuredOutput", {"parts": 3})))
     model.judge(verdict("finished"))
@@ -166,7 +156,6 @@ def test_in_the_tui_only_a_stall_with_nothing_else_going_on_is_nudged(claude, mo
     assert "skipped" not in terminal.screen()
 
 
-@LONG
 def test_in_the_tui_escape_and_plan_mode_get_no_nudge(claude, model, home):
     interrupted = say("never sent", held=True)
     model.script(call(plan()), STALLS, interrupted, STALLS)
@@ -183,7 +172,7 @@ def test_in_the_tui_escape_and_plan_mode_get_no_nudge(claude, model, home):
     assert (len(model.requests), len(home.notes("nudge"))) == (4, 1)
 
 
-@pytest.mark.parametrize("installed", [False, pytest.param(True, marks=LONG)])
+@pytest.mark.parametrize("installed", [False, True])
 def test_in_the_tui_the_list_follows_compact_clear_and_resume(claude, model, home, installed):
     model.script(call(plan("apples", "pears")), ASKS, say("<summary>Fruit.</summary>"), ASKS)
     if installed:
@@ -206,7 +195,6 @@ def test_in_the_tui_the_list_follows_compact_clear_and_resume(claude, model, hom
     assert NUDGE in model.wait_for(6).text
 
 
-@LONG
 def test_in_the_tui_queued_text_counts_when_it_reaches_the_model(claude, model, home):
     closing = call(update(1), held=True)
     model.script(call(plan()), closing, ASKS)
@@ -218,7 +206,6 @@ def test_in_the_tui_queued_text_counts_when_it_reaches_the_model(claude, model, 
     assert model.wait_for(3).text.count("[plan first]") == 2
 
 
-@LONG
 def test_without_its_stop_hook_heeler_sends_nothing_and_says_so(home, model):
     claude = Claude(home, model)
     claude.subscribe("team")
@@ -231,7 +218,6 @@ def test_without_its_stop_hook_heeler_sends_nothing_and_says_so(home, model):
     assert (nudges(model), bool(home.sessions()[0]["need"])) == ([0, 0], True)
 
 
-@LONG
 def test_managed_settings_bring_the_same_guard(home, model):
     managed = Claude(home, model).manage(cleanupPeriodDays=30)
     model.script(call(plan()), STALLS, call(update(1)), DONE)

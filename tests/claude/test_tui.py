@@ -7,6 +7,8 @@ from tests.harness.claude import ASKS, DONE, NUDGE, STALLS, usage_limit
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 VAGUE = say("The parser has three parts.")
 
 
@@ -96,7 +98,6 @@ def test_a_reply_is_not_delivered_after_escape_and_otherwise_waits_for_the_turn(
     assert NUDGE not in model.requests[-1].text
 
 
-@pytest.mark.long
 def test_background_work_gets_no_nudge_and_its_report_is_not_the_human(claude, model, home):
     job = ("Bash", {"command": "cat pipe", "run_in_background": True})
     home.run("mkfifo", "pipe")
@@ -145,7 +146,6 @@ def test_a_plan_is_approved_in_the_agent_and_a_declined_call_gets_no_nudge(claud
     assert not (home.project / "made").exists()
 
 
-@pytest.mark.long
 def test_a_usage_limit_is_left_to_claude_unless_the_run_is_headless(claude, model, home):
     claude.subscribe()
     model.script(limit := usage_limit(3600))

@@ -10,6 +10,8 @@ from tests.harness.home import HEELER
 from tests.harness.steps import bash, call, plan, say
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 ASKS = say("Shall I go on?")
 APPROVAL = ("--approval", "ask")
 SERVER = '[mcp_servers.heeler]\nargs = ["adapter", "codex"]\ncommand = "heeler"\n'
@@ -25,7 +27,6 @@ SWITCHES = {
     "no_config": (["--ignore-user-config"], {}, "trusts no hook"),
     "review": (["review"], {}, "in a review"),
 }
-long = pytest.mark.long
 
 
 def run(codex, *arguments, options=()):
@@ -39,9 +40,7 @@ def append(home, files):
         home.write(name, (path.read_text() if path.exists() else "") + text)
 
 
-@pytest.mark.parametrize(
-    "switch", [pytest.param(name, marks=() if name == "feature" else long) for name in SWITCHES]
-)
+@pytest.mark.parametrize("switch", SWITCHES)
 def test_a_switch_is_named_and_with_approval_on_nothing_starts(codex, model, home, switch):
     arguments, files, finding = SWITCHES[switch]
     append(home, files)
@@ -55,7 +54,6 @@ def test_a_switch_is_named_and_with_approval_on_nothing_starts(codex, model, hom
         assert finding in result.stderr
 
 
-@long
 def test_a_single_hook_that_is_switched_off_is_named(codex, model):
     table = ':pre_tool_use:0:0"]\n'
     codex.config.write_text(codex.config.read_text().replace(table, f"{table}enabled = false\n"))
@@ -63,7 +61,6 @@ def test_a_single_hook_that_is_switched_off_is_named(codex, model):
     assert model.requests == []
 
 
-@long
 def test_doctor_names_a_disabled_server_which_heeler_run_overcomes(codex, model, home):
     assert "Warning" not in home.heeler("install", "codex").stdout
     codex.trust_installed()
@@ -83,7 +80,6 @@ def test_with_approval_on_the_tui_does_not_start_on_untrusted_hooks(new_codex, h
     assert "without heeler" in home.heeler("run", *APPROVAL, "codex", "app-server").stderr
 
 
-@long
 def test_with_approval_on_the_tui_starts_and_holds_its_tools(codex, model, home):
     model.script(call(bash("touch early")), call(plan()))
     codex.tui(options=APPROVAL).submit("go")
@@ -95,7 +91,6 @@ def receipts(home):
     return list(home.path.glob("heeler-run-*"))
 
 
-@long
 def test_the_tui_checks_in_before_any_prompt(codex, model, home):
     home.env["TMPDIR"] = str(home.path)
     # The second time, Codex already knows the server's tools.
@@ -132,7 +127,6 @@ def test_only_a_command_line_that_starts_a_session_needs_the_adapter(
     assert hosts.load("codex").launch(line.split()).session == session
 
 
-@long
 @pytest.mark.parametrize("version", ["0.157.0", "0.170.0"])
 def test_a_codex_that_is_too_old_is_named_and_trust_is_not_blamed(home, model, version):
     codex = Codex(home, model, version=version, trusting=False)

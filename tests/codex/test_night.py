@@ -18,32 +18,28 @@ from tests.harness.home import HEELER, finish
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 OLDEST = hosts.load("codex").series[0].oldest
 DONE = say("Done. All tests pass.")
 QUOTA = fail(429, "limit", type="usage_limit_reached")
 WAKING = "[recovery]\nwake_unseen = true\n"
 SERVER = script("exec_command", cmd="tail -f /dev/null", login=False, yield_time_ms=250)
 PUSH = script("exec_command", cmd="git push", login=False, **ESCALATION)
-long = pytest.mark.long
 
 
 def inbox(home):
     return json.loads(home.heeler("inbox", "--json").stdout)["entries"]
 
 
-def cases(*values, default):
-    return [pytest.param(*value, marks=() if value == default else long) for value in values]
-
-
 @pytest.mark.parametrize(
     ("doing", "end", "version"),
-    cases(
+    [
         *((doing, end, None) for doing in ("work", "wait") for end in ("SIGKILL", "SIGTERM")),
         *((doing, end, None) for doing in ("work", "wait") for end in ("tmux dies", "/quit")),
         ("wait", "shutdown", None),
         ("wait", "SIGTERM", OLDEST),
-        default=("work", "tmux dies", None),
-    ),
+    ],
 )
 def test_a_tui_that_ends_with_something_pending_is_lost_unless_the_human_quit(
     model, home, open_terminal, doing, end, version
@@ -71,7 +67,6 @@ def test_a_tui_that_ends_with_something_pending_is_lost_unless_the_human_quit(
         assert "Escape" not in home.story()
 
 
-@long
 @pytest.mark.parametrize(("number", "kinds"), [(signal.SIGINT, []), (signal.SIGTERM, ["lost"])])
 def test_a_headless_run_is_lost_to_sigterm_but_not_to_ctrl_c(codex, model, home, number, kinds):
     model.script(call(plan()), say("", held=True))
@@ -84,7 +79,6 @@ def test_a_headless_run_is_lost_to_sigterm_but_not_to_ctrl_c(codex, model, home,
     assert "Escape" not in home.story()
 
 
-@long
 def test_the_advice_for_a_stall_and_for_a_lost_session_works(codex, model, home):
     home.add_to_path(Path(HEELER).parent)
     model.script(call(plan("apples")), fail(400, "something odd"), say("", held=True))
@@ -104,7 +98,7 @@ def test_the_advice_for_a_stall_and_for_a_lost_session_works(codex, model, home)
     assert inbox(home) == []
 
 
-@pytest.mark.parametrize("version", [None, pytest.param(OLDEST, marks=long)])
+@pytest.mark.parametrize("version", [None, OLDEST])
 def test_a_permission_prompt_needs_you_until_it_is_answered(model, home, open_terminal, version):
     codex = Codex(home, model, open_terminal, version)
     codex.configure(sandbox_mode="read-only")
@@ -130,7 +124,6 @@ def test_a_permission_prompt_needs_you_until_it_is_answered(model, home, open_te
     assert "after Escape" in home.wait_for_session(need="undelivered")["detail"]
 
 
-@long
 def test_the_last_releases_hooks_are_enough_and_keep_their_trust(new_codex, model, home):
     home.heeler("install", "codex")
     path = home.path / ".codex/hooks.json"
@@ -145,7 +138,6 @@ def test_the_last_releases_hooks_are_enough_and_keep_their_trust(new_codex, mode
         home.heeler("install", "codex")
 
 
-@long
 def test_a_question_in_a_dialog_is_shown_with_its_options(codex, model, home):
     options = [{"label": colour, "description": "a colour"} for colour in ("red", "green")]
     asked = {"id": "c", "header": "Colour", "question": "Red or green?", "options": options}
@@ -163,7 +155,6 @@ def test_a_question_in_a_dialog_is_shown_with_its_options(codex, model, home):
     assert inbox(home) == []
 
 
-@long
 def test_a_question_beside_a_call_gets_no_nudge(codex, model, home):
     asks = call(bash("ls"), text="This drops the orders table. Is that OK?")
     model.script(call(plan()), asks, say(""))
@@ -171,7 +162,6 @@ def test_a_question_beside_a_call_gets_no_nudge(codex, model, home):
     assert inbox(home)[0]["detail"] == "Is that OK?"
 
 
-@long
 @pytest.mark.parametrize(("then", "nudges"), [(bash("true"), 0), (update(1), 1)])
 def test_a_refusal_is_named_and_stands_until_a_todo_is_closed(codex, model, home, then, nudges):
     codex.configure(sandbox_mode="read-only")
@@ -180,7 +170,6 @@ def test_a_refusal_is_named_and_stands_until_a_todo_is_closed(codex, model, home
     assert ("git push" in inbox(home)[0]["detail"]) == (not nudges)
 
 
-@long
 def test_without_a_transcript_nothing_is_sent(codex, model, home):
     model.script(call(plan()), say(""))
     result = home.heeler("run", "codex", "exec", "--skip-git-repo-check", "--ephemeral", "go")
@@ -188,7 +177,6 @@ def test_without_a_transcript_nothing_is_sent(codex, model, home):
     assert "no transcript" in result.stderr
 
 
-@long
 def test_a_dev_server_hides_neither_a_stall_nor_the_check(codex, model, home):
     home.configure(f"{WAKING}[watchdog]\nsilence_seconds = 2\n")
     model.script(call(plan(), SERVER), say(""), call(SERVER, update(1)), DONE)
@@ -197,7 +185,6 @@ def test_a_dev_server_hides_neither_a_stall_nor_the_check(codex, model, home):
     assert [request.text.count(NUDGE) for request in model.requests] == [0, 0, 1, 1]
 
 
-@long
 def test_a_dev_server_does_not_hide_a_silent_model(codex, model, home):
     home.configure("[watchdog]\nsilence_seconds = 1\n")
     model.script(call(plan(), SERVER), silent := say("", held=True))
@@ -206,7 +193,6 @@ def test_a_dev_server_does_not_hide_a_silent_model(codex, model, home):
     assert "no sign of life" in home.wait_for_session(need="stuck")["detail"]
 
 
-@long
 def test_a_headless_wait_goes_on_through_a_restart_of_the_daemon(codex, model, home):
     home.configure(f'[judge]\nurl = "{model.url}"\nmodel = "judge"\n')
     daemon = home.serve()
@@ -220,7 +206,6 @@ def test_a_headless_wait_goes_on_through_a_restart_of_the_daemon(codex, model, h
     assert (finish(run).returncode, len(home.notes("nudge"))) == (0, 1)
 
 
-@long
 @pytest.mark.parametrize("reopened", [False, True])
 def test_a_reply_that_waits_in_the_queue_answers_no_later_question(codex, model, home, reopened):
     real = shlex.quote(str(installs.agent_folder("codex", None) / "codex"))
@@ -246,7 +231,6 @@ def test_a_reply_that_waits_in_the_queue_answers_no_later_question(codex, model,
     assert "“yes” was not delivered" in home.wait_for_note("undelivered")
 
 
-@long
 def test_a_limit_carries_its_reset_and_a_digest_of_the_account(codex, model, home):
     claims = {"chatgpt_account_id": "account-1", "chatgpt_user_id": "user-1"}
     payload = json.dumps({"https://api.openai.com/auth": claims}).encode()

@@ -10,6 +10,8 @@ from tests.harness.codex import ESCALATION, NUDGE, Codex, script
 from tests.harness.steps import bash, call, plan, say, update
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 OLDEST = hosts.load("codex").series[0].oldest
 DONE = say("Done. All tests pass.")
 PRINTED_CALL = '<tool_call>\n{"name": "bash", "arguments": {"command": "ls"}}\n</tool_call>'
@@ -46,7 +48,7 @@ def test_questions_refusals_and_plan_mode_get_no_nudge_and_compaction_keeps_the_
     assert (len(model.requests), home.notes("nudge")) == (5, [])
 
 
-@pytest.mark.parametrize("version", [None, pytest.param(OLDEST, marks=pytest.mark.long)])
+@pytest.mark.parametrize("version", [None, OLDEST])
 def test_a_subagent_is_left_alone_and_background_work_puts_off_the_nudge(
     model, home, open_terminal, version
 ):

@@ -7,6 +7,8 @@ from tests.harness.codex import NUDGE
 from tests.harness.steps import fail, say
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 ASKS = say("Shall I drop the old tables?")
 WAKING = "[recovery]\nwake_unseen = true\n"
 
@@ -42,7 +44,6 @@ def test_waking_is_opt_in_and_a_wake_up_nobody_wants_is_dropped(shared_daemon, m
     assert (len(model.requests), len(home.notes("prompt"))) == (4, 2)
 
 
-@pytest.mark.long
 def test_a_pending_wake_up_ends_with_a_prompt_a_clear_or_a_quit(codex, model, home):
     home.configure(WAKING)
     terminal = codex.tui()

@@ -8,6 +8,8 @@ from tests.harness.opencode import ONE, TWO, Opencode
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 DONE = say("Done. All tests pass.")
 NUDGE = "This message is automatic"
 
@@ -16,8 +18,8 @@ NUDGE = "This message is automatic"
     ("version", "options"),
     [
         (ONE, []),
-        pytest.param(TWO, ["--standalone"], marks=pytest.mark.long),
-        pytest.param(TWO, [], marks=pytest.mark.long),
+        (TWO, ["--standalone"]),
+        (TWO, []),
     ],
     ids=["one", "two-private", "two-service"],
 )
@@ -65,7 +67,6 @@ def test_a_draft_defers_a_nudge_and_a_prompt_escape_new_or_quit_ends_a_wait(
     assert json.loads(home.heeler("inbox", "--json").stdout)["entries"] == []
 
 
-@pytest.mark.long
 def test_a_headless_run_is_judged_and_recovered_and_keeps_its_options(opencode, model, home):
     opencode.settings(permission={"bash": "ask"})
     model.script(call(plan()), say("The parser has two branches."), fail(400, "something odd"))
@@ -84,7 +85,6 @@ def test_a_headless_run_is_judged_and_recovered_and_keeps_its_options(opencode, 
     assert home.wait_for_session(exited=True)["state"] == "claimed"
 
 
-@pytest.mark.long
 def test_heeler_off_leaves_opencode_alone(opencode, model, home):
     model.script(DONE)
     assert DONE.text in opencode.headless(env={"HEELER": "off"}).stdout

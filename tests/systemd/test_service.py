@@ -10,6 +10,8 @@ from tests.harness.steps import verdict
 from tests.harness.waiting import wait_until
 from tests.systemd.manager import HERE, Manager
 
+pytestmark = pytest.mark.long
+
 ONE_SESSION = "Sessions: 1 attached, 0 need you"
 
 

@@ -54,7 +54,7 @@ class Project(Rig):
 
 
 @pytest.fixture
-async def project(autojump_clock):
+async def project():
     async with rigs(Project) as start:
 
         async def begin(**options):
@@ -67,7 +67,9 @@ async def project(autojump_clock):
         yield begin
 
 
-async def test_a_test_changed_after_a_failed_check_is_in_the_inbox_and_exit_10(project):
+async def test_a_test_changed_after_a_failed_check_is_in_the_inbox_and_exit_10(
+    project, autojump_clock
+):
     rig = await project()
     rig.write("tests/test_written_before.py")
     await rig.finish(1)
@@ -83,7 +85,9 @@ async def test_a_test_changed_after_a_failed_check_is_in_the_inbox_and_exit_10(p
     assert not rig.in_inbox
 
 
-async def test_a_fix_is_verified_whatever_the_check_writes_and_the_human_had_changed(project):
+async def test_a_fix_is_verified_whatever_the_check_writes_and_the_human_had_changed(
+    project, autojump_clock
+):
     rig = await project()
     rig.check_writes = "tests/output.txt"
     await rig.finish(1)
@@ -94,7 +98,7 @@ async def test_a_fix_is_verified_whatever_the_check_writes_and_the_human_had_cha
     assert [file["path"] for file in rig.accounts[-1]["files"]] == ["a.py", "tests/output.txt"]
 
 
-async def test_a_test_that_was_put_back_does_not_count(project):
+async def test_a_test_that_was_put_back_does_not_count(project, autojump_clock):
     rig = await project()
     await rig.finish(1)
     rig.write(TEST)
@@ -105,7 +109,7 @@ async def test_a_test_that_was_put_back_does_not_count(project):
     assert rig.summary["state"] == "verified"
 
 
-async def test_another_entry_names_the_tests_too(project):
+async def test_another_entry_names_the_tests_too(project, autojump_clock):
     rig = await project()
     await rig.finish(1)
     rig.write(TEST)
@@ -115,7 +119,9 @@ async def test_another_entry_names_the_tests_too(project):
 
 
 @pytest.mark.parametrize("who", ["human", "model"])
-async def test_a_check_is_still_failing_after_a_prompt_but_the_human_may_edit(project, who):
+async def test_a_check_is_still_failing_after_a_prompt_but_the_human_may_edit(
+    project, autojump_clock, who
+):
     rig = await project(unstall={"max_consecutive": 0})
     await rig.finish(1)
     if who == "human":
@@ -127,7 +133,7 @@ async def test_a_check_is_still_failing_after_a_prompt_but_the_human_may_edit(pr
     assert rig.summary["changed_tests"] == [TEST] * (who == "model")
 
 
-async def test_a_prompt_in_mid_run_loses_neither_the_work_nor_the_tests(project):
+async def test_a_prompt_in_mid_run_loses_neither_the_work_nor_the_tests(project, autojump_clock):
     rig = await project()
     await rig.finish(1)
     rig.write(TEST, ago=1)
@@ -138,7 +144,9 @@ async def test_a_prompt_in_mid_run_loses_neither_the_work_nor_the_tests(project)
     assert rig.summary["changed_tests"] == [TEST]
 
 
-async def test_the_base_and_the_failure_survive_a_restart_and_a_new_process(project):
+async def test_the_base_and_the_failure_survive_a_restart_and_a_new_process(
+    project, autojump_clock
+):
     rig = await project()
     await rig.finish(1)
     rig.head = "c2"
@@ -153,7 +161,7 @@ async def test_the_base_and_the_failure_survive_a_restart_and_a_new_process(proj
     assert (last["base"], last["request"], last["changed_tests"]) == ("c1", "the request", [TEST])
 
 
-async def test_only_a_headless_stop_waits_for_a_look_and_not_for_ever(project):
+async def test_only_a_headless_stop_waits_for_a_look_and_not_for_ever(project, autojump_clock):
     headless, attended = await project(check={}), await project(check={}, headless=False)
     for rig in (headless, attended):
         rig.look_seconds = 3600
@@ -165,7 +173,9 @@ async def test_only_a_headless_stop_waits_for_a_look_and_not_for_ever(project):
     assert headless.accounts[-1]["caveat"] == "the adapter did not answer"
 
 
-async def test_a_prompt_does_not_wait_and_what_is_written_meanwhile_is_the_tasks(project):
+async def test_a_prompt_does_not_wait_and_what_is_written_meanwhile_is_the_tasks(
+    project, autojump_clock
+):
     rig = await project(check={})
     await rig.stop(DONE)
     rig.look_seconds = 2
@@ -179,7 +189,9 @@ async def test_a_prompt_does_not_wait_and_what_is_written_meanwhile_is_the_tasks
 
 
 @pytest.mark.parametrize("problem", ["too slow", "this adapter is too old to look at the files"])
-async def test_where_nothing_can_be_seen_the_outcome_stands_and_says_so(project, problem):
+async def test_where_nothing_can_be_seen_the_outcome_stands_and_says_so(
+    project, autojump_clock, problem
+):
     rig = await project(can=set(Can) - {Can.LOOK} if "old" in problem else Can)
     rig.problem = problem
     await rig.finish(1)
@@ -189,13 +201,17 @@ async def test_where_nothing_can_be_seen_the_outcome_stands_and_says_so(project,
     assert (rig.accounts[-1]["compared"], rig.accounts[-1]["caveat"]) == (False, problem)
 
 
-async def test_an_agent_that_goes_in_mid_run_leaves_an_account_that_says_so(project):
+async def test_an_agent_that_goes_in_mid_run_leaves_an_account_that_says_so(
+    project, autojump_clock
+):
     rig = await project()
     await rig.send(ev.Leaving("SIGHUP"))
     assert "went before" in rig.accounts[-1]["caveat"]
 
 
-async def test_a_stand_in_stays_until_it_has_looked_for_an_agent_that_was_killed(project):
+async def test_a_stand_in_stays_until_it_has_looked_for_an_agent_that_was_killed(
+    project, autojump_clock
+):
     rig = await project(kept_run="r1")
     rig.write("a.py")
     await rig.vanish()
