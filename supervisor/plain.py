@@ -9,3 +9,8 @@ def plain(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(plain(text).split())
+
+
+def utf16_length(text: str) -> int:
+    """How chat services count a message's length."""
+    return len(text.encode("utf-16-le")) // 2

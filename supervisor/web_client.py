@@ -1,8 +1,11 @@
 """The HTTP client for the judge and for notifications."""
 
+import contextlib
 import functools
 import ipaddress
 import ssl
+import time
+from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 from urllib.request import getproxies
 
@@ -26,18 +29,28 @@ class Answer(NamedTuple):
         return httpx.codes.is_success(self.status)
 
 
-async def post(url: httpx.URL | str, *, limit: int, **request: Any) -> Answer:
-    """Send `request`, which is httpx's arguments, and read at most `limit` bytes of the answer.
+async def request(method: str, url: httpx.URL | str, *, limit: int, **fields: Any) -> Answer:
+    """Send `fields`, which are httpx's arguments, and read at most `limit` bytes of the answer.
 
     A redirect is not followed, as that would take the key and the text to somewhere else.
     """
     body = bytearray()
-    async with await web_client() as client, client.stream("POST", url, **request) as response:
+    async with await web_client() as client, client.stream(method, url, **fields) as response:
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > limit:
                 break
     return Answer(response.status_code, response.headers, bytes(body[:limit]), len(body) <= limit)
+
+
+def retry_after(headers: httpx.Headers) -> float:
+    """The header holds seconds, or a date."""
+    header = headers.get("retry-after", "")
+    with contextlib.suppress(ValueError):
+        return float(header)
+    with contextlib.suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(header).timestamp() - time.time()
+    return 0
 
 
 async def web_client() -> httpx.AsyncClient:

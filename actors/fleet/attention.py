@@ -4,6 +4,7 @@ import heapq
 from collections import OrderedDict
 from collections.abc import Iterable
 
+from actors.messages.output import short_id
 from actors.standing.summary import Summary
 
 # These are announced at once. A lost session is not, since its agent may be about to reattach.
@@ -13,6 +14,11 @@ FORGET_SECONDS = 6 * 3600
 
 def needs_human(summary: Summary) -> bool:
     return bool(summary["need"] or summary["state"] in ENDED_BADLY) and not summary["dismissed"]
+
+
+def matter_of(summary: Summary) -> str | None:
+    """Equal for as long as the human is needed for the same thing, and across one incident."""
+    return _matter(summary) if needs_human(summary) else None
 
 
 def inbox(summaries: Iterable[Summary]) -> list[list[Summary]]:
@@ -48,7 +54,7 @@ class Alerts:
 
     def observe(self, summary: Summary) -> None:
         id, before = summary["id"], self._summary(summary["id"])
-        matter = _matter(summary) if needs_human(summary) else None
+        matter = matter_of(summary)
         if self._matter_of.get(id) != matter:
             self._forget(id)
         self._left.pop(id, None)
@@ -61,6 +67,10 @@ class Alerts:
                 self._left[id] = summary["updated"]
         while self._left and next(iter(self._left.values())) < summary["updated"] - FORGET_SECONDS:
             self._forget(self._left.popitem(last=False)[0])
+
+    def forget(self, ids: Iterable[str]) -> None:
+        for id in ids:
+            self._forget(id)
 
     def next_due(self, after: float) -> float | None:
         first = self._first(after)
@@ -104,7 +114,9 @@ class Alerts:
 
 
 def _matter(summary: Summary) -> str:
-    return summary["incident"] or f"{summary['id']} {summary['since']}"
+    # One dialog can follow another with no time between them.
+    about = summary["about"] or short_id(summary["detail"]) * (summary["need"] == "dialog")
+    return summary["incident"] or f"{summary['id']} {summary['since']} {summary['need']} {about}"
 
 
 def _place(summary: Summary) -> tuple[bool, float]:

@@ -87,6 +87,13 @@ class Send(_Order, frozen=True):
     origin: Literal["heeler", "human"] = "heeler"
 
 
+class Choose(_Order, frozen=True):
+    """Answer the agent's own dialog for the human. It is stale unless that question is open."""
+
+    question: str
+    text: str
+
+
 class Abort(_Order, frozen=True):
     reason: str
     # The run has gone silent, and is to be continued.
@@ -121,5 +128,5 @@ class GotThrough(Struct, frozen=True):
     limit: str
 
 
-Order = Send | Abort | CompactHistory | SetModel
+Order = Send | Choose | Abort | CompactHistory | SetModel
 Effect = Order | Notice | Store | Answer | GotThrough

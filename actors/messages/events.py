@@ -8,6 +8,7 @@ from actors.messages.agent import Model
 from actors.messages.checklist import Checklist
 from actors.messages.files import Sight
 from actors.messages.finding import Finding
+from actors.messages.output import short_id
 from actors.messages.usage import Meter, Quota, Usage
 
 Origin = Literal["human", "heeler", "agent"]
@@ -195,6 +196,13 @@ class Presence(Struct, frozen=True):
     # What the dialog asks, such as the call that awaits permission, and what it offers.
     text: str = ""
     options: tuple[str, ...] = ()
+    # The adapter's id for a question that `choose` can answer. A permission prompt never has one.
+    question: str = ""
+
+    @property
+    def about(self) -> str:
+        """What the human calls that question."""
+        return short_id(self.question) if self.dialog and self.question else ""
 
 
 class Escape(Struct, frozen=True):

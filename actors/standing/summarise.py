@@ -11,7 +11,7 @@ from actors.messages.events import Command, Stop
 from actors.messages.facts import Moment
 from actors.reading.secrets import end_of, mask, start_of
 from actors.standing.changes import CHANGED_TESTS
-from actors.standing.summary import Spending, Standing, State
+from actors.standing.summary import UNDER_WAY, Spending, Standing, State
 from actors.todo import render
 from actors.unstall import comparison
 from actors.unstall import state as phases
@@ -45,7 +45,7 @@ def position(state: line.SessionState) -> Position:
     if proposal := state.todo.proposal:
         return Position("needs_you", "approval", render.whole(proposal.checklist), proposal.id)
     found = _by_phase(state.unstall)
-    is_lost = not state.unstall.attached and found.state in ("working", "waiting", "queued")
+    is_lost = not state.unstall.attached and found.state in UNDER_WAY
     if state.unstall.undelivered and not (found.need or is_lost):
         return Position("needs_you", "undelivered", state.unstall.undelivered)
     return found
@@ -125,7 +125,7 @@ def _by_phase(state: UnstallState) -> Position:
                 f", about {phase.call}" if isinstance(phase, phases.Working) and phase.calls else ""
             )
             text = presence.text or f"a dialog is open in the agent{call}"
-            return Position("needs_you", "dialog", text, options=presence.options)
+            return Position("needs_you", "dialog", text, presence.about, presence.options)
         case phases.Deferred() if not state.attached:
             return Position("waiting", "", state.finding.reason)
         case phases.Deferred():
@@ -163,6 +163,8 @@ def _accepts(state: line.SessionState, moment: Moment) -> list[str]:
     """Each order is tried on a copy, so that the inbox's advice can't differ from what it does."""
     if state.todo.proposal:
         return ["approve"]
+    if state.unstall.controls.presence.about:
+        return ["reply"]
 
     def takes(command: Command) -> bool:
         after = line.fold(state, replace(moment, event=command))

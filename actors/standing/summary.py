@@ -17,6 +17,9 @@ State = Literal[
     "queued",
 ]
 
+# Something will happen without the human.
+UNDER_WAY = ("working", "waiting", "queued")
+
 
 class Item(TypedDict):
     id: int
@@ -151,9 +154,7 @@ def unattached(summary: Summary) -> Summary:
 def _under_way(summary: Summary) -> bool:
     """A draft and a dialog go with the agent that held them. So does a plan, unless it reopens."""
     gone_with_agent = ("draft", "dialog", "stuck", *["approval"] * (not summary["reopenable"]))
-    return (
-        summary["state"] in ("working", "waiting", "queued") or summary["need"] in gone_with_agent
-    )
+    return summary["state"] in UNDER_WAY or summary["need"] in gone_with_agent
 
 
 def _reopened_by(summary: Summary, need: str) -> list[str]:

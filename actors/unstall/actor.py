@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from actors.messages.clock import clock_time
-from actors.messages.effects import Answer, Order, Send, SetModel
+from actors.messages.effects import Answer, Choose, Order, Send, SetModel
 from actors.messages.events import FREQUENT, Event, InTheWay, OrderResult, Prompt, Stale, Stop
 from actors.messages.facts import FromGate, FromUnstall, UnstallView
 from actors.messages.jobs import AskJudge, Job, Sleep
@@ -81,6 +81,8 @@ def objection(state: UnstallState, order: Order) -> OrderResult | None:
     phase, controls = state.phase, state.controls
     if isinstance(order, SetModel) and not order.stop:
         return None
+    if isinstance(order, Choose):
+        return None if order.question == controls.presence.question else Stale()
     if isinstance(order, Send) and order.origin == "human":
         fits = isinstance(phase, phases.Replying) or (
             isinstance(phase, phases.Working) and not order.stop

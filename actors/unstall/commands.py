@@ -7,7 +7,16 @@ from actors.messages.finding import Verdict
 from actors.messages.output import Output
 from actors.unstall import guards, outcomes
 from actors.unstall.decide import Decider
-from actors.unstall.decisions import Act, Check, Decision, Escalate, Finish, PassOn, Rest
+from actors.unstall.decisions import (
+    Act,
+    AnswerDialog,
+    Check,
+    Decision,
+    Escalate,
+    Finish,
+    PassOn,
+    Rest,
+)
 from actors.unstall.situation import Situation
 from actors.unstall.state import (
     UNSTARTED,
@@ -52,6 +61,8 @@ def obey(here: Situation, command: Command, out: Output) -> Decision | None:
             return Finish(Outcome.ABANDONED, "the human cancelled it")
         case "approve" | "reject" if here.todo.late_answer:
             return PassOn(here.todo.late_answer)
+        case "resume" if command.about and command.about != _held(here):
+            out.refuse("Nothing was sent: the session has moved on since you looked.")
         case "resume":
             return _resume(here, out)
         case "send":
@@ -112,13 +123,20 @@ def _reply(here: Situation, text: str, about: str | None, out: Output) -> Decisi
         out.refuse(f"Nothing was sent, as it can't be reopened: {state.controls.obstacle}.")
     elif here.todo.awaits_approval:
         out.refuse("A plan is waiting. Use `heeler approve` or `heeler reject`.")
-    elif about is not None and about != (hold.id if hold else ""):
+    elif about and about == state.controls.presence.about and not state.words:
+        out.say(f"Sent, in answer to: {state.controls.presence.text}")
+        return AnswerDialog(text)
+    elif about is not None and about != _held(here):
         now = f" It now has {hold.id}: “{hold.reason}”" if hold else ""
         out.refuse(f"Nothing was sent: the session has moved on since you looked.{now}")
     elif not (state.attached and (held_open or Can.WAKE in here.agent.can)):
         out.refuse(_out_of_reach(here))
     elif state.controls.presence.dialog:
-        out.refuse("Nothing was sent: a dialog is open, and only the agent's window can answer it.")
+        question = state.controls.presence.about
+        way = (
+            f"it takes --about {question}" if question else "only the agent's window can answer it"
+        )
+        out.refuse(f"Nothing was sent: a dialog is open, and {way}.")
     elif state.words and state.words.order:
         out.refuse("Nothing was sent: your last message is still on its way.")
     else:
@@ -130,6 +148,10 @@ def _reply(here: Situation, text: str, about: str | None, out: Output) -> Decisi
         out.note("reply", f"the human queued: {text}")
         out.say("Queued: the agent is working. If it asks something first, this is not sent.")
     return None
+
+
+def _held(here: Situation) -> str:
+    return here.state.phase.id if isinstance(here.state.phase, Holding) else ""
 
 
 def _out_of_reach(here: Situation) -> str:

@@ -61,10 +61,28 @@ class PassOn(Struct, frozen=True):
     text: str
 
 
+class AnswerDialog(Struct, frozen=True):
+    """Give the human's words to the question that the agent has open."""
+
+    text: str
+
+
 class Enqueue(Struct, frozen=True):
     """Wait for a first place in the queue, and before that for the run named `after`."""
 
     after: str
 
 
-Decision = Enqueue | Rest | Finish | Escalate | ExpectRun | StandBy | Consult | Check | Act | PassOn
+Decision = (
+    Enqueue
+    | Rest
+    | Finish
+    | Escalate
+    | ExpectRun
+    | StandBy
+    | Consult
+    | Check
+    | Act
+    | PassOn
+    | AnswerDialog
+)

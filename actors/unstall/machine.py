@@ -40,7 +40,7 @@ from actors.messages import events as ev
 from actors.messages import sizes
 from actors.messages.actions import Action, Compact, Nudge, SwitchModel, Wait
 from actors.messages.agent import Can
-from actors.messages.effects import Abort, CompactHistory, Notice, Send, SetModel
+from actors.messages.effects import Abort, Choose, CompactHistory, Notice, Send, SetModel
 from actors.messages.facts import Fact
 from actors.messages.finding import Cause, Finding, Verdict
 from actors.messages.output import Output, short_id
@@ -281,6 +281,12 @@ class Machine:
                     )
                 self._send_words(stop, text)
                 self._enter(Replying(stop, back))
+            case to.AnswerDialog(text):
+                self.state.words = Words(text, self._next_order())
+                self.out.note("reply", f"the human answered the dialog: {text}")
+                self.out.do(
+                    Choose(self.state.controls.presence.question, text, id=self.state.orders)
+                )
             case to.StandBy(until, reason) if stop:
                 self._enter(Standby(stop, until, reason), "quiet", f"no nudge: {reason}")
             case to.Consult(idle) if stop:

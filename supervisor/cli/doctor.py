@@ -95,6 +95,8 @@ def _daemon() -> Iterator[Result]:
             yield Result(f"version {VERSION}, pid {status['pid']}")
         for crash in status.get("crashes", ()):
             yield Result(crash, "That is a bug. Report it, with the daemon's log.")
+        for problem in status.get("notify_problems", ()):
+            yield Result(problem, "Check [notify] in the config, then: heeler notify test")
         if status["journal_problem"]:
             fix = f"Check the disk space and permissions of {status['journal']}, then: heeler stop"
             yield Result(status["journal_problem"], fix)

@@ -94,7 +94,8 @@ def _remedy(entry: list[Summary], ids: dict[str, str]) -> str:
     if not (first["attached"] or first["accepts"]):
         return first["resume"] or f"heeler dismiss {id}"
     pane = f" (tmux pane {first['pane']})" if first["pane"] and first["attached"] else ""
-    commands = [COMMANDS[name] for name in first["accepts"] if first["need"] not in IN_THE_WINDOW]
+    from_outside = first["about"] or first["need"] not in IN_THE_WINDOW
+    commands = [COMMANDS[name] for name in first["accepts"] if from_outside]
     if not commands:
         return IN_THE_WINDOW.get(first["need"], "Go on in the agent's own window") + f"{pane}."
     about = f" --about {first['about']}" if first["about"] else ""

@@ -27,10 +27,13 @@ GRACE_SECONDS = 5
 @click.command(hidden=True)
 @click.argument("run", required=False)
 @click.option("--all", "everyone", is_flag=True)
-def keep(run: str | None, everyone: bool) -> None:
-    """Be the keeper of a run, or start one for each run that has lost its own."""
+@click.option("--errand", is_flag=True)
+def keep(run: str | None, everyone: bool, errand: bool) -> None:
+    """Be the keeper of a run, or start one: for the daemon's errand, or for each run with none."""
     if everyone or not run:
         spawn.keepers_of_open_runs()
+    elif errand:
+        spawn.keeper_for_errand(Folder(run))
     else:
         sys.exit(detached.keep(run, msgspec.convert(json.load(sys.stdin), spawn.Errand)))
 

@@ -21,7 +21,8 @@ COMMANDS = {
     },
     "See what they are doing": {name: name for name in ("status", "top", "why", "log", "report")},
     "Answer them": {"inbox": "inbox"}
-    | dict.fromkeys(("reply", "approve", "reject", "pause", "resume", "dismiss"), "orders"),
+    | dict.fromkeys(("reply", "approve", "reject", "pause", "resume", "dismiss"), "orders")
+    | {"notify": "notify"},
     "Check heeler's judgement": {"classify": "classify", "replay": "replay"},
     "Look after the daemon": {
         "serve": "daemon",

@@ -71,7 +71,7 @@ def _overview(read: Callable[[Path, Container[str]], Iterable[Summary]]) -> Over
     sessions = {s["id"]: completed(s) for s in (daemon.pop("sessions") if daemon else ())}
     if daemon:
         problems += filter(None, (daemon["journal_problem"], *daemon["config_problems"]))
-        problems += daemon.get("crashes", ())
+        problems += (*daemon.get("crashes", ()), *daemon.get("notify_problems", ()))
     try:
         sessions |= {s["id"]: s for s in read(journal, sessions) if s["id"] not in sessions}
     except Problem as problem:

@@ -4,7 +4,7 @@ import contextlib
 import errno
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from actors.messages.agent import Agent
 from supervisor.config.layers import DAEMON_SECTIONS, DaemonSettings, Layer, build, effective, layer
+from supervisor.problem import Problem
 
 UNREADABLE = (OSError, ValueError, RecursionError)
 
@@ -47,6 +48,24 @@ def read_text(path: Path, errors: str = "strict") -> str:
         raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8") from None
 
 
+def read_secret(path: Path, source: str) -> str:
+    """A key or a token that is a whole file. `source` is what an error calls that."""
+    try:
+        return sendable(read_text(path), source)
+    except (OSError, ValueError) as error:
+        raise Problem(f"{source}: {error}") from None
+
+
+def sendable(key: str, source: str) -> str:
+    """httpx would refuse such a header too, but with an error that quotes it."""
+    key = key.strip()
+    if len(key.splitlines()) > 1:
+        raise Problem(f"{source} has more than one line; it should hold the key alone")
+    if not (key.isascii() and key.isprintable()):
+        raise Problem(f"{source} has a character that can't be part of a key")
+    return key
+
+
 class Tables(Struct, frozen=True):
     """What one version of the file says."""
 
@@ -72,6 +91,8 @@ class ConfigFile:
         self.stamp: Stamp = None
         # Why the file as it now stands is not in force.
         self.faults: list[str] = []
+        # Each is called when the file is found to have changed.
+        self.watchers: list[Callable[[], None]] = []
         self._last_good = last_good
         self._tables = Tables()
         self._sound = False
@@ -89,6 +110,8 @@ class ConfigFile:
     def refresh(self) -> None:
         if stamp(self.path) != self.stamp:
             self._read()
+            for watcher in self.watchers:
+                watcher()
 
     def _read(self) -> None:
         self.stamp = stamp(self.path)

@@ -9,6 +9,9 @@ from msgspec import Meta, Struct
 
 from actors.messages.settings import Positive, Seconds, Settings
 
+Url = Annotated[str, Meta(pattern=r"^(https?://\S+)?$")]
+TIME_OF_DAY = "([01]?[0-9]|2[0-3]):[0-5][0-9]"
+
 
 class JournalSettings(Struct, frozen=True):
     # 0 keeps everything.
@@ -17,9 +20,21 @@ class JournalSettings(Struct, frozen=True):
 
 class NotifySettings(Struct, frozen=True):
     desktop: bool = True
-    url: Annotated[str, Meta(pattern=r"^(https?://\S+)?$")] = ""
+    url: Url = ""
     format: Literal["auto", "ntfy", "json"] = "auto"
+    token_file: str = ""
+    reply_url: Url = ""
+    reply_token_file: str = ""
+    telegram_token_file: str = ""
+    telegram_chat: int = 0
+    telegram_user: int = 0
+    telegram_api: Url = "https://api.telegram.org"
+    command: str = ""
     after_seconds: Seconds = 60
+    quiet_hours: Annotated[str, Meta(pattern=rf"^({TIME_OF_DAY} *- *{TIME_OF_DAY})?$")] = ""
+    digest_at: Annotated[str, Meta(pattern=rf"^({TIME_OF_DAY})?$")] = ""
+    heartbeat_url: Url = ""
+    heartbeat_seconds: Annotated[float, Meta(ge=1, le=86400)] = 300
 
 
 class QueueSettings(Struct, frozen=True):

@@ -11,6 +11,7 @@ from actors.messages.events import Event, History, Leaving, Stop, Used
 from actors.standing.summary import Summary
 from supervisor.config.file import ConfigFile
 from supervisor.daemon.restarts import Restarts
+from supervisor.notify.notifier import Notifier
 from supervisor.sessions import unstall_command
 from supervisor.sessions.link import Ticket
 from supervisor.sessions.registry import Registry
@@ -34,10 +35,12 @@ class Connection:
         registry: Registry,
         config: ConfigFile,
         restarts: Restarts,
+        notifier: Notifier,
         shut_down: Callable[[], None],
     ) -> None:
         self._peer, self._services, self._registry = peer, services, registry
         self._config, self._restarts, self._shut_down = config, restarts, shut_down
+        self._notifier = notifier
         self._session: Session | None = None
         self._attaching = self._welcomed = False
         self._trial = trio.CancelScope()
@@ -97,6 +100,9 @@ class Connection:
                 charge = jsonrpc.read(frame.params, messages.Charge)
                 self._registry.post(charge.session, Used(unmetered=charge.usage), size)
                 peer.reply(id, messages.Empty())
+            case "test_notify":
+                code = jsonrpc.read(frame.params, messages.NotifyTest).code
+                peer.nursery.start_soon(self._test_notify, code, id)
             case "shutdown":
                 peer.reply(id, messages.Empty())
                 self._shut_down()
@@ -149,6 +155,9 @@ class Connection:
             text = await unstall_command.try_judge(session, self._peer, stop, self._services)
         self._peer.reply(id, Reply(text=text))
 
+    async def _test_notify(self, code: str, id: Id) -> None:
+        self._peer.reply(id, await self._notifier.test(code))
+
     def _status(self, run: str = "") -> messages.Status:
         services = self._services
         self._config.refresh()
@@ -159,6 +168,7 @@ class Connection:
             journal_problem=services.journal.problem,
             config_problems=self._config.problems,
             crashes=self._restarts.problems,
+            notify_problems=self._notifier.problems,
             config_faults=self._config.faults,
             sessions=[s for s in self._registry.summaries() if run in ("", s["run"])],
         )

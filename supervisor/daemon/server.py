@@ -16,6 +16,7 @@ from actors.messages.chain import Chain
 from supervisor import hosts
 from supervisor.config.file import ConfigFile
 from supervisor.config.session import SessionConfig
+from supervisor.daemon.answers import Answers
 from supervisor.daemon.connection import Connection
 from supervisor.daemon.deletions import Deletions
 from supervisor.daemon.listener import Claim, peer_uid
@@ -78,7 +79,13 @@ class Daemon:
                 )
                 async with trio.open_nursery() as nursery:
                     self._registry = registry = Registry(services, nursery)
-                    notifier = Notifier(services.clock, self._config)
+                    self._notifier = notifier = Notifier(
+                        services.clock,
+                        self._config,
+                        services.journal.path,
+                        registry.summaries,
+                        Answers(registry, services.journal).pass_on,
+                    )
                     services.watchers.append(notifier.observe)
                     shared: dict[str, Callable[[], Awaitable[None]]] = {
                         "the accounts actor": partial(registry.run_accounts, self._claims),
@@ -169,6 +176,7 @@ class Daemon:
                         self._registry,
                         self._config,
                         self._restarts,
+                        self._notifier,
                         self.shut_down,
                     ).serve()
             except Exception:  # a bug that one connection meets must not end the others

@@ -76,6 +76,11 @@ def called(path: Path, name: str) -> Iterator[Summary]:
     return _summaries(path, where, name.encode(errors="replace").decode(), MAX_MATCHES)
 
 
+def needy(path: Path, since: float) -> Iterator[Summary]:
+    """As they were saved: those that need the human, and that were active after `since`."""
+    return _summaries(path, "needy AND updated >= ?", since)
+
+
 def with_ids(path: Path, ids: Iterable[str]) -> Iterator[Summary]:
     return _summaries(path, "id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 

@@ -1,10 +1,7 @@
 """The judge at `judge.url`: an OpenAI-compatible or Anthropic endpoint."""
 
-import contextlib
 import os
 import re
-import time
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +10,12 @@ import trio
 
 from actors.messages.settings import JudgeSettings
 from actors.unstall.judge import Completion, Question
-from supervisor.config.file import read_text
+from supervisor import web_client
+from supervisor.config.file import read_secret, sendable
 from supervisor.config.session import beside
 from supervisor.judges import answers
 from supervisor.problem import Problem
-from supervisor.web_client import Answer, post, proxy_for
+from supervisor.web_client import Answer, proxy_for, retry_after
 
 # Room for a reasoning model to think before its one-line answer.
 MAX_TOKENS = 2048
@@ -82,7 +80,7 @@ async def _ask(url: httpx.URL, request: dict[str, Any], deadline: float) -> Answ
     backoff = FIRST_RETRY_SECONDS
     while True:
         try:
-            answer = await post(url, limit=MAX_ANSWER_BYTES, **request)
+            answer = await web_client.request("POST", url, limit=MAX_ANSWER_BYTES, **request)
         except httpx.HTTPError as error:
             way = " through the proxy" if proxy_for(url) else ""
             cause = str(error) or type(error).__name__
@@ -90,48 +88,22 @@ async def _ask(url: httpx.URL, request: dict[str, Any], deadline: float) -> Answ
         # OpenAI also gives a 429 for an empty balance, which no wait cures.
         if answer.status != httpx.codes.TOO_MANY_REQUESTS or b"insufficient_quota" in answer.body:
             return answer
-        wait = max(backoff, _retry_after(answer.headers.get("retry-after", "")))
+        wait = max(backoff, retry_after(answer.headers))
         if trio.current_time() + wait >= deadline:
             return answer
         await trio.sleep(wait)
         backoff *= 2
 
 
-def _retry_after(header: str) -> float:
-    """The header holds seconds, or a date."""
-    with contextlib.suppress(ValueError):
-        return float(header)
-    with contextlib.suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(header).timestamp() - time.time()
-    return 0
-
-
 def read_key(settings: JudgeSettings, config: Path) -> str:
     """Empty if none is configured, as for a local model."""
     credential = Path(os.environ.get("CREDENTIALS_DIRECTORY", "/dev/null"), CREDENTIAL)
     if settings.key_env and (key := os.environ.get(settings.key_env)):
-        return _sendable(key, settings.key_env)
+        return sendable(key, settings.key_env)
     if settings.key_file:
-        return _key_in(beside(config, settings.key_file), f"judge.key_file {settings.key_file}")
+        return read_secret(beside(config, settings.key_file), f"judge.key_file {settings.key_file}")
     if credential.is_file():
-        return _key_in(credential, f"the credential {CREDENTIAL}")
+        return read_secret(credential, f"the credential {CREDENTIAL}")
     if settings.key_env:
         raise Problem(f"{settings.key_env} is not set in the daemon's environment")
     return ""
-
-
-def _key_in(path: Path, source: str) -> str:
-    try:
-        return _sendable(read_text(path), source)
-    except (OSError, ValueError) as error:
-        raise Problem(f"{source}: {error}") from None
-
-
-def _sendable(key: str, source: str) -> str:
-    """httpx would refuse such a header too, but with an error that quotes it."""
-    key = key.strip()
-    if len(key.splitlines()) > 1:
-        raise Problem(f"{source} has more than one line; it should hold the key alone")
-    if not (key.isascii() and key.isprintable()):
-        raise Problem(f"{source} has a character that can't be part of a key")
-    return key

@@ -1,1 +1,1 @@
-"""Tells the human when a session needs them."""
+"""Tells the human what needs them, wherever they are, and hears their answers."""

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, Literal
 
 import msgspec
 from msgspec import Struct
@@ -158,6 +158,20 @@ class Folder:
     def exited(self, code: int) -> None:
         with suppress(OSError):
             (self.path / "exit").write_text(str(code))
+
+    # What the daemon and a process outside its unit hand to each other.
+
+    def leave(self, name: Literal["errand", "reply"], data: bytes) -> None:
+        with self._private(name, "wb") as file:
+            file.write(data)
+
+    def take(self, name: Literal["errand", "reply"]) -> bytes:
+        """Empty if there is none. It is then gone, so it is acted on once."""
+        with suppress(OSError):
+            data = (self.path / name).read_bytes()
+            (self.path / name).unlink()
+            return data
+        return b""
 
     # What a detached agent reads and prints.
 

@@ -67,9 +67,19 @@ def keepers_of_open_runs() -> None:
                 keeper(folder, Errand(), variables)
 
 
-def command_to_take_up() -> list[str]:
-    """For the daemon. A child of its hardened unit could not run an agent."""
-    command = [paths.executable(), "keep", "--all"]
+def keeper_for_errand(folder: Folder) -> None:
+    """The daemon has left the errand in the folder, and looks there for the reply."""
+    errand = msgspec.json.decode(folder.take("errand"), type=Errand)
+    try:
+        reply = keeper(folder, errand, environment.of_a_fresh_login())
+    except Problem as problem:
+        reply = Reply(text=str(problem), refused=True)
+    folder.leave("reply", msgspec.json.encode(reply))
+
+
+def command_from_daemon(*arguments: str) -> list[str]:
+    """`heeler keep`, waited for. A child of the daemon's hardened unit could not run an agent."""
+    command = [paths.executable(), "keep", *arguments]
     if not service.runs_this_process():
         return command
     places = {
@@ -81,7 +91,7 @@ def command_to_take_up() -> list[str]:
     # Should a keeper get no scope of its own, it must outlive this unit.
     return [
         *SYSTEMD_RUN,
-        "--unit=heeler-take-up",
+        "--service-type=oneshot",
         "--property=KillMode=process",
         *settings,
         *command,

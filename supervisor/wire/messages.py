@@ -8,6 +8,7 @@ from actors.messages import events
 from actors.messages.agent import Agent
 from actors.messages.effects import (
     Abort,
+    Choose,
     CompactHistory,
     Notice,
     Reply,
@@ -127,6 +128,23 @@ class Watch(Struct, frozen=True):
     run: str = ""
 
 
+class NotifyTest(Struct, frozen=True):
+    # That of an earlier test, to ask how far it has got. Empty starts one.
+    code: str = ""
+
+
+class Delivery(Struct, frozen=True):
+    target: str
+    sent: bool
+    problem: str
+
+
+class Tested(Struct, frozen=True):
+    code: str
+    deliveries: list[Delivery]
+    answered: bool
+
+
 class Status(Struct, frozen=True):
     version: str
     pid: int
@@ -138,6 +156,8 @@ class Status(Struct, frozen=True):
     config_faults: list[str]
     # The tasks that all sessions share and that are down just now.
     crashes: list[str]
+    # Why the human may not be told, or not be heard.
+    notify_problems: list[str]
     # Those in the daemon's memory. The journal has the rest.
     sessions: list[Summary]
 
@@ -182,6 +202,7 @@ TO_ADAPTER: Methods = {
     "detach": (Detach, None),
     "cancel": (Cancel, None),
     "send": (Send, Done),
+    "choose": (Choose, Done),
     "abort": (Abort, Done),
     "compact": (CompactHistory, Done),
     "set_model": (SetModel, Done),
@@ -197,6 +218,7 @@ FROM_CONTROL: Methods = {
     "watch": (Watch, Status),
     "order": (Order, Reply),
     "charge": (Charge, Empty),
+    "test_notify": (NotifyTest, Tested),
     "shutdown": (Empty, Empty),
 }
 

@@ -4,7 +4,6 @@ import importlib
 import json
 import os
 import re
-import shlex
 import signal
 import subprocess
 import time
@@ -169,9 +168,7 @@ def fleet():
         home.configure(SETTINGS)
         every_fault, tasks = (*FIXABLE, *FOR_THE_HUMAN), {}
         runners = [driver(stack, home, agent, tasks) for agent in hosts.NAMES]
-        home.write(
-            ".profile", "".join(f"export {k}={shlex.quote(v)}\n" for k, v in home.env.items())
-        )
+        home.log_in_with_these_variables()
         for number in range(TASKS):
             task = Task(home, f"t{number}", every_fault[number % len(every_fault)])
             tasks[task.name], runner = task, runners[number % len(runners)]

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import signal
 import socket
@@ -42,6 +43,12 @@ class Home:
 
     def configure(self, toml):
         return self.write(".config/heeler/config.toml", toml)
+
+    def log_in_with_these_variables(self):
+        """For a run that heeler reopens from the login shell."""
+        self.write(
+            ".profile", "".join(f"export {k}={shlex.quote(v)}\n" for k, v in self.env.items())
+        )
 
     def add_to_path(self, *folders):
         self.env["PATH"] = os.pathsep.join([*map(str, folders), self.env["PATH"]])

@@ -1,4 +1,4 @@
-"""Installs Node and the real agents into a cache. Run as a script, it prints Node's folder."""
+"""Installs Node, ntfy and the real agents into a cache. As a script, it prints Node's folder."""
 
 import fcntl
 import functools
@@ -31,12 +31,15 @@ def node_folder():
         version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout
         if tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_NODE:
             return Path(node).parent
-    with _installing("node") as (folder, needed):
+    return from_conda_forge("node", "nodejs>=22.19,<25")
+
+
+def from_conda_forge(name, package):
+    """The folder that holds the package's programs."""
+    with _installing(name) as (folder, needed):
         if needed:
-            micromamba = shutil.which("micromamba") or unavailable("no Node 22.19+, no micromamba")
-            _run(
-                [micromamba, "create", "-y", "-p", folder, "-c", "conda-forge", "nodejs>=22.19,<25"]
-            )
+            micromamba = shutil.which("micromamba") or unavailable(f"no micromamba for {package}")
+            _run([micromamba, "create", "-y", "-p", folder, "-c", "conda-forge", package])
     return folder / "bin"
 
 

@@ -1,5 +1,6 @@
 """A bare protocol client, with none of an adapter's manners."""
 
+import contextlib
 import itertools
 import json
 import socket
@@ -23,6 +24,8 @@ class Wire:
         self.received, self.answers = [], {"send": {}}
 
     def close(self):
+        with contextlib.suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)  # which ends `listen`
         self._lines.close()
         self.socket.close()
 
@@ -39,13 +42,23 @@ class Wire:
                 self.write(id=message["id"], result=self.answers[message["method"]])
         return message
 
+    def listen(self):
+        """Until either end hangs up. Meanwhile, events go by `tell`."""
+        self.socket.settimeout(None)
+        with contextlib.suppress(OSError, ValueError):
+            while True:
+                self.read()
+
+    def tell(self, method, **params):
+        self.write(id=next(self._ids), method=method, params=params)
+
     def response(self):
         while "method" in (message := self.read()):
             pass
         return message
 
     def request(self, method, **params):
-        self.write(id=next(self._ids), method=method, params=params)
+        self.tell(method, **params)
         return self.response()
 
     def call(self, method, **params):
@@ -66,6 +79,9 @@ class Wire:
 
     def plan(self, *titles):
         return self.call("tool_use", tool="plan", arguments=plan_arguments(*titles))
+
+    def start_plan(self, *titles):
+        self.tell("tool_use", tool="plan", arguments=plan_arguments(*titles))
 
     def close_todo(self, id, status="done"):
         return self.call("tool_use", tool="task_todo", arguments={"id": id, "status": status})

@@ -7,7 +7,7 @@ import pytest
 import trio
 
 from supervisor.problem import Problem
-from supervisor.web_client import post, proxy_for
+from supervisor.web_client import proxy_for, request
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ async def test_a_proxy_carries_other_hosts_requests_and_never_this_machines(serv
     monkeypatch.setenv("no_proxy", "fd00::/8")
     for url in ("http://judge.test/far", f"{server.origin}/near"):
         server.answer("ok")
-        await post(url, limit=10)
+        await request("POST", url, limit=10)
     # A proxy is asked for the whole URL, and a server for the path alone.
     assert server.paths == ["http://judge.test/far", "/near"]
 
@@ -69,7 +69,7 @@ async def test_a_socks_proxy_is_used(monkeypatch, nursery, scheme):
     [listener] = await trio.open_tcp_listeners(0, host="127.0.0.1")
     await nursery.start(trio.serve_listeners, proxy, [listener])
     monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{listener.socket.getsockname()[1]}")
-    assert (await post("http://judge.test/", limit=10)).body == b"ok"
+    assert (await request("POST", "http://judge.test/", limit=10)).body == b"ok"
     assert b"judge.test" in heard[1]
 
 
@@ -82,5 +82,5 @@ def test_an_unusable_proxy_is_named_without_its_password(monkeypatch):
 async def test_an_endless_answer_is_read_only_up_to_the_limit(server):
     server.answer(itertools.repeat(b"x" * 1000))
     server.answer("x" * 10)
-    assert (await post(server.origin, limit=10))[2:] == (b"x" * 10, False)
-    assert (await post(server.origin, limit=10))[2:] == (b"x" * 10, True)
+    assert (await request("POST", server.origin, limit=10))[2:] == (b"x" * 10, False)
+    assert (await request("POST", server.origin, limit=10))[2:] == (b"x" * 10, True)

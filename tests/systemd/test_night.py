@@ -1,11 +1,12 @@
 """Detached runs of the real pi, under a real user manager."""
 
 import json
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
 from tests.harness import installs
+from tests.harness.ntfy import Ntfy
 from tests.harness.steps import bash, call, say
 from tests.harness.waiting import wait_until
 from tests.systemd.manager import Manager
@@ -39,3 +40,22 @@ def test_the_service_starts_at_boot_and_takes_a_run_up_outside_its_own_sandbox(p
         assert prompt in model.requests[2].text
         manager.heeler("service", "uninstall")
         assert not (manager.units / "default.target.wants").exists()
+
+
+def test_a_tap_reopens_a_run_outside_the_services_sandbox(pi, model, home):
+    home.env.pop("NODE_COMPILE_CACHE")
+    home.write(".profile", f"export PATH='{home.env['PATH']}' PI_OFFLINE=1\n")
+    model.script(say("Which file?\n\n1. $HOME/%h\n2. The other"))
+    model.script(call(bash("grep NoNewPrivs /proc/self/status")), say("Done. All tests pass."))
+    with ExitStack() as stack:
+        ntfy = stack.enter_context(closing(Ntfy(home)))
+        home.configure(ntfy.settings())
+        manager = stack.enter_context(closing(Manager(home, reads=[installs.CACHE])))
+        manager.systemctl("set-environment", "SHELL=/bin/sh")
+        manager.heeler("service", "install")
+        manager.heeler("run", "--detach", "--no-gate", "pi", "-p", "go", cwd=home.path)
+        ntfy.tap(ntfy.wait_for("Which file?"), "1. $HOME/%h")
+        ntfy.wait_for("Reopened with")
+        wait_until(lambda: len(model.requests) == 3, lambda: (manager.log, home.story()))
+        assert "NoNewPrivs:\t0" in model.requests[2].text
+        assert home.notes("prompt") == ["go", "1. $HOME/%h"]

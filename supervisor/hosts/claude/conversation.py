@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from actors.messages import events, sizes
 from actors.messages.checklist import Checklist
-from actors.messages.effects import Abort, CompactHistory, Reply, SetModel, View
+from actors.messages.effects import Abort, Choose, CompactHistory, Reply, SetModel, View
 from actors.messages.events import ToolKind
 from actors.todo import render
 from actors.unstall.judge import Completion
@@ -165,6 +165,9 @@ class Conversation:
                 # Not a dialog, since a mod can't close one that was answered elsewhere.
                 for line in (*plan.splitlines(), HOW_TO_APPROVE.format(id=id)):
                     self._notice(line)
+            case Choose(question, text):
+                answer = self._orders.ask("choose", cancelled, question=question, text=text)
+                return Done(answer.problem)
             case Abort():
                 self._orders.give("abort")
             case CompactHistory():

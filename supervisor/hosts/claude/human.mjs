@@ -57,11 +57,26 @@ export function report(change) {
   mod.pipe?.tell("presence", { draft, dialog: Boolean(dialog), ...(call && asked(call)) });
 }
 
-/** Claude Code doesn't tell a mod what a permission prompt offers. @param {{tool: string, input: any}} call */
-function asked({ tool, input }) {
+/** Claude Code doesn't tell a mod what a permission prompt offers.
+ * @param {{tool: string, input: any, tool_use_id: string}} call */
+function asked({ tool, input, tool_use_id: id }) {
   const call = `${tool} ${JSON.stringify(input).slice(0, SIZES.SUMMARY_CHARS)}`;
   if (tool !== "AskUserQuestion") return { text: `Allow ${call}?` };
   const questions = /** @type {{question: string, options?: {label: string}[]}[]} */ (input.questions);
   const options = questions.flatMap((one) => one.options ?? []).map((option) => option.label);
-  return { text: questions.map((one) => one.question).join("\n"), options };
+  // Which of several open calls has the screen can't be told.
+  const question = mod.choices.has(id) && mod.asks.size === 1 ? id : "";
+  return { text: questions.map((one) => one.question).join("\n"), options, question };
+}
+
+/** Shows the model's question, which the human may also answer from outside. A hook that returns
+ * closes the dialog beneath it.
+ * @param {{tool_use_id: string, questions: any}} call @param {any} next */
+export function ask(call, next) {
+  const { tool_use_id: id, questions } = call;
+  if (questions?.length !== 1) return next(call);
+  const chosen = new Promise((resolve) => mod.choices.set(id, resolve)).then((text) => ({
+    result: { questions, answers: { [questions[0].question]: text } },
+  }));
+  return Promise.race([next(call), chosen]).finally(() => mod.choices.delete(id));
 }

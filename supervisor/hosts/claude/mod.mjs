@@ -29,6 +29,8 @@ export const mod = {
   queued: [],
   /** Calls that were not allowed outright and have yet to run, by their ids. @type {Map<string, any>} */
   asks: new Map(),
+  /** What answers each open question of the model's, by its call's id. @type {Map<string, (text: string) => void>} */
+  choices: new Map(),
   /** The answer to a print run's stop, which a placeholder prompt waits for. @type {Promise<any> | undefined} */
   later: undefined,
   /** A print run is to be compacted before its next prompt. */

@@ -32,6 +32,9 @@ async function obey($, order) {
       void answer({ problem });
       return problem || submit($, { text: order.text, origin: "human" });
     }
+    case "choose":
+      void answer({ problem: mod.choices.has(order.question) ? "" : "stale" });
+      return mod.choices.get(order.question)?.(order.text);
     case "abort":
       mod.run.interrupted = true;
       return $.turn.abort({ turnId: mod.run.turn });

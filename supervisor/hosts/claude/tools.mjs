@@ -1,6 +1,6 @@
 // The gate, heeler's own two tools, and refused permissions.
 import { SIZES } from "../kit/protocol.mjs";
-import { report } from "./human.mjs";
+import { ask, report } from "./human.mjs";
 import { append, heedCtrlC, hold, mod, OWN_TOOLS, pulse } from "./mod.mjs";
 import { skillsFor } from "./skills.mjs";
 /** @import {Engine, On} from "./mod.mjs" */
@@ -23,7 +23,7 @@ export function watchTools(on) {
     if (block === null && mod.needsApproval) return { deny: (await detachedTexts($)).locked };
     heedCtrlC(next);
     let unrun = false;
-    const running = own ? use($, tool, input) : next(e);
+    const running = own ? use($, tool, input) : name === "AskUserQuestion" ? ask(e, next) : next(e);
     const outcome = await running.finally(() => (unrun = settle(tool_use_id)));
     const ok = !outcome.isError && outcome.deny === undefined;
     if (ok && name === "StructuredOutput") run.output = JSON.stringify(input);

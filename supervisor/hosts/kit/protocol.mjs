@@ -29,12 +29,14 @@ export const SIZES = {
 /** @typedef {{id: number}} Cancel */
 /** @typedef {{code?: number | null, output?: string, skipped?: boolean}} CheckResult */
 /** @typedef {{todos?: Array<Todo>, nextId?: number, skippedRules?: Array<SkippedRule>}} Checklist */
+/** @typedef {{question: string, text: string, id?: number}} Choose */
 /** @typedef {{name: "approve" | "cancel" | "clear" | "dismiss" | "max-cost" | "max-tokens" | "off" | "on" | "pause" | "reject" | "reply" | "resume" | "send" | "skip", text?: string, about?: string | null}} Command */
 /** @typedef {{id: string, subject: string}} Commit */
 /** @typedef {{stop: string, id?: number}} CompactHistory */
 /** @typedef {{system: string, text: string, provider?: string, model?: string}} Complete */
 /** @typedef {{text: string, tokens?: number}} Completion */
 /** @typedef {{files?: Array<AgentFile>}} Configure */
+/** @typedef {{target: string, sent: boolean, problem: string}} Delivery */
 /** @typedef {{reason: string, retry?: boolean}} Detach */
 /** @typedef {{problem?: string}} Done */
 /** @typedef {{text: string, why: string}} Dropped */
@@ -50,8 +52,9 @@ export const SIZES = {
 /** @typedef {{id: string, total?: Usage}} Meter */
 /** @typedef {{provider?: string, id?: string, endpoint?: string, account?: string}} Model */
 /** @typedef {{text: string, level?: "info" | "warning"}} Notice */
+/** @typedef {{code?: string}} NotifyTest */
 /** @typedef {{hidden?: boolean, text?: string, chars?: number}} Output */
-/** @typedef {{draft?: boolean, dialog?: boolean, text?: string, options?: Array<string>}} Presence */
+/** @typedef {{draft?: boolean, dialog?: boolean, text?: string, options?: Array<string>, question?: string}} Presence */
 /** @typedef {{origin: "agent" | "heeler" | "human", text?: string, model?: Model, guided?: boolean, can_plan?: boolean, skills?: Array<string>, mode?: string}} Prompt */
 /** @typedef {{model: Model, windows: Array<Window>}} Quota */
 /** @typedef {{block?: string, await_result?: boolean, send_text?: boolean, watch_tree?: boolean, text?: string, refused?: boolean, checklist?: Checklist | null, skills?: Array<string>, read?: Array<string>, append?: string}} Reply */
@@ -66,6 +69,7 @@ export const SIZES = {
 /** @typedef {{history?: History | null, model?: Model, presence?: Presence, busy?: boolean, stop?: Stop | null, braked?: boolean | null, enabled?: boolean | null, locked?: boolean, again?: boolean, missed?: boolean, prompted?: boolean, request?: string, nudges?: number, meter?: Meter | null, ended?: Ended | null}} Snapshot */
 /** @typedef {{id: string, reason?: string, text?: string, error?: string, headers?: Record<string, string>, tail?: Array<Message>, model?: Model, at?: number | null, open?: boolean, refused?: boolean, queued?: boolean, background?: boolean, handled_by?: string, punctual?: boolean, resets_at?: number | null, planning?: boolean, question?: string, options?: Array<string>, blind?: string, status?: number, error_kind?: string, retryable?: boolean, compaction_off?: boolean, mode?: string}} Stop */
 /** @typedef {{checklist: Checklist, archived?: boolean}} Store */
+/** @typedef {{code: string, deliveries: Array<Delivery>, answered: boolean}} Tested */
 /** @typedef {{id: number, title: string, status: Status}} Todo */
 /** @typedef {{name: string, kind?: "lookup" | "other" | "plan" | "todo" | "write", digest?: string, summary?: string}} ToolCall */
 /** @typedef {{call: ToolCall, ok?: boolean, digest?: string, refused?: boolean, said?: string | null, text?: string | null, seconds?: number | null, tree_before?: string, tree?: string}} ToolResult */

@@ -322,7 +322,7 @@ export class Session {
 
   /** @param {wire.Presence} change */
   presence(change) {
-    const closed = change.dialog === false && { text: "", options: [] };
+    const closed = change.dialog === false && { text: "", options: [], question: "" };
     this.tell("presence", Object.assign(this.memory.presence, change, closed));
   }
 

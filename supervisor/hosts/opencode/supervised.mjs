@@ -82,6 +82,7 @@ export class Supervised {
               throw error;
             });
           },
+          choose: (order) => this.human.choose(order),
           compact: async () => ({ problem: await own.compact() }),
           set_model: async ({ model: name, current }) => {
             const [provider, ...rest] = name.split("/");

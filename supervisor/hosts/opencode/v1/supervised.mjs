@@ -152,7 +152,10 @@ export class SupervisedOne extends Supervised {
    * @param {string} type @param {any} event */
   dialog(type, { id, tool, permission, patterns, questions, requestID, reply }) {
     if (type === "permission.asked") return this.human.askedToAllow(id, tool?.callID, permission, patterns);
-    if (type === "question.asked") return this.human.askedQuestions(id, tool?.callID, questions);
+    if (type === "question.asked")
+      return this.human.askedQuestions(id, tool?.callID, questions, (text) =>
+        this.#server.call("post", `/question/${id}/reply`, { answers: [[text]] }),
+      );
     const rejected = reply === "reject" || type === "question.rejected";
     if (rejected && this.#run) this.#run.rejected = true;
     this.human.answered(requestID, rejected);

@@ -42,9 +42,13 @@ export function setup(ctx) {
   const unlisten = ctx.data.on(`rpc.${RPC.id}.notice`, (/** @type {any} */ { data }) => {
     if (shown.has(data.session)) toast(data.text, data.level);
   });
+  const unchoose = ctx.data.on(`rpc.${RPC.id}.choose`, (/** @type {any} */ { data }) => {
+    if (shown.has(data.session)) ctx.client.session.form.reply(data.reply).catch(() => {});
+  });
   keys.report();
   return async () => {
     unlisten();
+    unchoose();
     clearInterval(timer);
     await Promise.race([keys.close(), sleep(ANSWER_MS, undefined, { ref: false })]);
     closing.abort();

@@ -6,7 +6,7 @@ const OBJECT = { type: "object" };
 export const RPC = {
   id: "heeler",
   methods: { report: { input: OBJECT, output: OBJECT } },
-  events: { mark: { schema: OBJECT }, notice: { schema: OBJECT } },
+  events: { mark: { schema: OBJECT }, notice: { schema: OBJECT }, choose: { schema: OBJECT } },
 };
 // A suspended process never answers, and must not hold up anyone's prompt or exit.
 export const ANSWER_MS = 1000;

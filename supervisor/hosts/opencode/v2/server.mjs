@@ -11,6 +11,7 @@ import { RPC, report } from "./screens.mjs";
 
 // If the events ever stop coming, the agent must still go on.
 const MARK_MS = 2000;
+const FORM_MS = 10_000;
 
 export class Server {
   #ctx;
@@ -34,6 +35,7 @@ export class Server {
       for await (const { type, data } of this.#ctx.event.subscribe({ signal })) {
         if (type === `rpc.${RPC.id}.mark`) this.#marks.get(data.id)?.();
         else observe(type, data);
+        if (type === "form.replied") this.#marks.get(data.id)?.();
       }
     };
     read().catch(() => {});
@@ -55,6 +57,19 @@ export class Server {
    * @param {string} text @param {string} level @param {string} session */
   notice(text, level, session) {
     this.#rpc.events.emit("notice", { session, text: printable(text), level }).catch(() => {});
+  }
+
+  /** Only a client may answer a form, so the TUI that shows `session` is asked to.
+   * @param {string} session @param {any} form It has one field. @param {string} text */
+  async fillIn(session, { id: formID, sessionID, fields: [field] }, text) {
+    const value = field.options?.find((/** @type {any} */ one) => one.label === text)?.value ?? text;
+    const answer = { [field.key]: field.type === "multiselect" ? [value] : value };
+    const closed = new Promise((resolve, reject) => {
+      this.#marks.set(formID, () => resolve(undefined));
+      setTimeout(reject, FORM_MS, new Error("the dialog did not take it")).unref();
+    });
+    this.#rpc.events.emit("choose", { session, reply: { sessionID, formID, answer } }).catch(() => {});
+    await closed.finally(() => this.#marks.delete(formID));
   }
 
   /** @param {string} sessionID @returns {Promise<import("../messages.mjs").Plain[]>} */

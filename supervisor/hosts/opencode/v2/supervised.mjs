@@ -265,7 +265,11 @@ export class SupervisedTwo extends Supervised {
       return this.human.answered(requestID ?? id, reply === "reject" || type === "form.cancelled");
     const fields = /** @type {any[]} */ (form.fields ?? []);
     const questions = fields.map((one) => ({ ...one, question: one.description ?? one.title ?? form.title }));
-    this.human.askedQuestions(form.id, form.metadata?.tool?.id, questions);
+    const choose = (/** @type {string} */ text) => this.#server.fillIn(this.id, form, text);
+    // Other forms, such as an MCP server's, may be asking for consent.
+    const answerable =
+      this.client.kind === "tui" && this.tools.running(form.metadata?.tool?.id) === "question";
+    this.human.askedQuestions(form.id, form.metadata?.tool?.id, questions, answerable ? choose : undefined);
   }
 
   /** A TUI has reported, or has gone.

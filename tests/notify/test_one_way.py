@@ -1,3 +1,4 @@
+import contextlib
 import json
 import queue
 import socket
@@ -19,6 +20,8 @@ def summary(id, state, since, **fields):
         "exited": False,
         "headless": False,
         "incident": "",
+        "about": "",
+        "detail": "",
         "dismissed": False,
     }
     common["need"] = "question" if state == "needs_you" else ""
@@ -105,3 +108,58 @@ def test_the_desktop_gets_no_markup_and_a_stuck_url_delays_nothing(home, connect
             assert "notification failed" not in home.daemon_log()
     assert "&lt;b&gt;$(touch pwned)&lt;/b&gt; \\\\033" in (home.path / "notified").read_text()
     wait_until(lambda: "notification failed" in home.daemon_log())
+
+
+def test_one_body_suits_slack_and_discord_and_a_models_text_stays_text(home, connect, target):
+    url, posts = target
+    home.configure(f'[notify]\ndesktop = false\nurl = "{url}"\nafter_seconds = 0')
+    home.serve()
+    wire = connect().attach()
+    wire.prompt()
+    text = "`````@everyone <!channel> <http://evil.test|click> & " + "🐕" * 2000
+    wire.call("presence", dialog=True, text=text, options=["a", "b"], question="q")
+    body = json.loads(posts.get(timeout=60)[1])
+    session = {"id": "s1", "agent": "test", "state": "needs_you", "need": "dialog"}
+    assert (body["sessions"], body["message"]) == ([session | {"cwd": "/projects/s1"}], text[:400])
+    for fenced in (body["text"], body["content"]):
+        assert (fenced[:4], fenced[-8:], fenced.count("``")) == ("```\n", "\na\nb\n```", 2)
+    assert "@everyone &lt;!channel&gt; &lt;http://evil.test|click&gt; &amp; " in body["text"]
+    assert body["allowed_mentions"] == {"parse": []}
+    assert 1990 < len(body["content"].encode("utf-16-le")) // 2 <= 2000
+
+
+def test_the_command_gets_the_text_on_its_input_and_never_in_its_shell(home, connect):
+    home.configure('[notify]\ndesktop = false\ncommand = "cat > a && mv a told"\nafter_seconds = 0')
+    home.serve()
+    connect().attach().stop("Shall I run $(touch pwned)?")
+    wait_until((told := home.path / ".config/heeler/told").exists)
+    assert told.read_text() == "heeler: s1 asks\n\ntest\nShall I run $(touch pwned)?\n"
+
+
+@pytest.mark.parametrize(
+    ("settings", "outcome"),
+    [
+        ('url = "{0}/a"\nreply_url = "{0}/b"', "a line of over 64 KiB"),
+        ('telegram_api = "{0}"\ntelegram_chat = 1\ntelegram_token_file = "token"', "over 2 MiB"),
+        ('url = "{0}/a"', "webhook: sent"),
+    ],
+    ids=["ntfy", "telegram", "webhook"],
+)
+def test_an_endless_response_is_cut_off(home, settings, outcome):
+    class Endless(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.send_response(200)
+            self.end_headers()
+            with contextlib.suppress(OSError):
+                while True:
+                    self.wfile.write(b"x" * 65536)
+
+        do_GET = do_POST
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Endless) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        origin = f"http://127.0.0.1:{server.server_port}"
+        home.write(".config/heeler/token", "1:x")
+        home.configure(f"[notify]\ndesktop = false\n{settings.format(origin)}")
+        wait_until(lambda: outcome in home.heeler("notify", "test").stdout, home.daemon_log)
+        server.shutdown()
