@@ -32,14 +32,14 @@ class Answer(NamedTuple):
 async def request(method: str, url: httpx.URL | str, *, limit: int, **fields: Any) -> Answer:
     """Send `fields`, which are httpx's arguments, and read at most `limit` bytes of the answer.
 
-    A redirect is not followed, as that would take the key and the text to somewhere else.
+    A redirect is not followed, as that would take the key and the text to somewhere else. Nothing
+    is unpacked, as a few bytes could grow to far more than the limit before they are measured.
     """
     body = bytearray()
     async with await web_client() as client, client.stream(method, url, **fields) as response:
-        async for chunk in response.aiter_bytes():
+        chunks = response.aiter_raw()
+        while limit and len(body) <= limit and (chunk := await anext(chunks, None)) is not None:
             body += chunk
-            if len(body) > limit:
-                break
     return Answer(response.status_code, response.headers, bytes(body[:limit]), len(body) <= limit)
 
 
@@ -57,7 +57,6 @@ async def web_client() -> httpx.AsyncClient:
     """It has no timeout: callers use a cancel scope, which also closes the request."""
     # Loading certificates takes long enough to delay every session's verdicts.
     router = _Router(await trio.to_thread.run_sync(_certificates))
-    # A compressed answer could unpack to far more than a limit before it is measured.
     headers = {"accept-encoding": "identity"}
     return httpx.AsyncClient(transport=router, headers=headers, timeout=None)
 

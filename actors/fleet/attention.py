@@ -21,6 +21,11 @@ def matter_of(summary: Summary) -> str | None:
     return _matter(summary) if needs_human(summary) else None
 
 
+def occasion_of(summary: Summary) -> str:
+    """What an answer is for. Unlike a matter, it differs each time that the same error returns."""
+    return summary["about"] or f"{summary['since']} {summary['need']}"
+
+
 def inbox(summaries: Iterable[Summary]) -> list[list[Summary]]:
     """One entry for each session that needs the human, or for each incident, oldest first."""
     entries: dict[str, list[Summary]] = {}
@@ -68,9 +73,8 @@ class Alerts:
         while self._left and next(iter(self._left.values())) < summary["updated"] - FORGET_SECONDS:
             self._forget(self._left.popitem(last=False)[0])
 
-    def forget(self, ids: Iterable[str]) -> None:
-        for id in ids:
-            self._forget(id)
+    def having(self, matter: str) -> list[Summary]:
+        return list(self._matters.get(matter, {}).values())
 
     def next_due(self, after: float) -> float | None:
         first = self._first(after)

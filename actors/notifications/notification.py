@@ -6,14 +6,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from actors.fleet.attention import matter_of
+from actors.fleet.attention import matter_of, occasion_of
 from actors.messages.events import Command
 from actors.messages.output import short_id
 from actors.reading.secrets import start_of
 from actors.standing.labels import headline, label, particulars
 from actors.standing.summary import Summary, unattached
 
-TITLE_CHARS, BRIEF_CHARS, OPTION_CHARS = 120, 400, 300
+TITLE_CHARS, BRIEF_CHARS, OPTION_CHARS, QUOTED_CHARS = 120, 400, 300, 200
 # No channel takes more.
 PART_CHARS = 4096
 MAX_OPTIONS = 10
@@ -59,10 +59,17 @@ class Notification(Struct):
     brief: str = ""
     sessions: list[dict[str, object]] = []
     matter: str = ""
-    # The ids of the sessions that still have that matter.
-    waiting: list[str] = []
+    # The sessions that still have that matter, each with its occasion. An answer is for these.
+    waiting: dict[str, str] = {}
+    # From when on a digest tells.
+    since: float = 0
     # Saved before it is passed on, so that a crash in between doesn't lose it.
     answer: Command | None = None
+    # The sessions that may have got it. Each is saved before it is given the answer.
+    tried: list[str] = []
+    # The start of each text that was typed for it, and those that have yet to be called too late.
+    quotes: list[str] = []
+    late: list[str] = []
     ending: Ending | None = None
     posts: dict[str, Post] = {}
 
@@ -93,13 +100,14 @@ class Notification(Struct):
 def about_need(code: str, entry: list[Summary], now: float) -> Notification:
     """`entry` is one of the inbox's."""
     first = entry[0]
-    options = [start_of(option, OPTION_CHARS) for option in first["options"][:MAX_OPTIONS]]
+    offered = first["options"][:MAX_OPTIONS]
+    options = [start_of(option, OPTION_CHARS) for option in offered]
     if len(entry) > 1:
         heading = [", ".join(map(label, entry))]
     else:
         heading = [f"{first['agent']}: {first['request']}" if first["request"] else first["agent"]]
     details = "\n".join(particulars({**first, "options": [], "request": ""}))
-    buttons, typed = _ways_to_answer(entry, options)
+    buttons, typed = _ways_to_answer(entry, offered)
     in_the_window = ["Only the agent's own window can answer this."] * (
         first["need"] == "dialog" and not typed
     )
@@ -108,25 +116,37 @@ def about_need(code: str, entry: list[Summary], now: float) -> Notification:
         "need",
         now,
         start_of(f"heeler: {headline(entry)}", TITLE_CHARS),
-        _bounded([*heading, details, *options, *in_the_window]),
+        _bounded([*heading, _lead_up(first), details, *options, *in_the_window]),
         buttons,
         typed,
         brief=start_of("\n".join(particulars(first)), BRIEF_CHARS),
         sessions=[{name: dict(summary)[name] for name in FIELDS} for summary in entry],
         matter=matter_of(first) or "",
-        waiting=[summary["id"] for summary in entry],
+        waiting={summary["id"]: occasion_of(summary) for summary in entry},
     )
 
 
-def about_night(code: str, title: str, parts: list[str], now: float) -> Notification:
+def about_night(code: str, title: str, parts: list[str], since: float, now: float) -> Notification:
     brief = start_of("\n".join(parts), BRIEF_CHARS)
-    return Notification(code, "digest", now, title, _bounded(parts), brief=brief)
+    return Notification(code, "digest", now, title, _bounded(parts), brief=brief, since=since)
 
 
 def for_a_test(code: str, now: float) -> Notification:
     text = "This is a test. It reached you, so heeler can."
     button = Button("It works", Command("dismiss"))
     return Notification(code, "test", now, "heeler: a test", [text], [button], "reply", text)
+
+
+def quoted(words: str) -> str:
+    return f"“{start_of(words, QUOTED_CHARS)}”"
+
+
+def _lead_up(summary: Summary) -> str:
+    """What was said just before a question. "Shall I delete them?" means little without it."""
+    if summary["need"] != "question":
+        return ""
+    before, found, _ = summary["last_words"].rpartition(summary["detail"] or "?")
+    return before.strip() if found else ""
 
 
 def _ways_to_answer(
@@ -139,7 +159,9 @@ def _ways_to_answer(
             Button("Reject", Command("reject")),
         ], "reject"
     typed = "reply" in accepts and len(entry) == 1
-    buttons = [Button(option, Command("reply", option)) for option in options if typed]
+    # Masking can make two options alike, and then a tap could mean either.
+    clear = [option for option in options if typed and options.count(option) == 1]
+    buttons = [Button(option[:OPTION_CHARS], Command("reply", option)) for option in clear]
     if "resume" in accepts and not buttons:
         word = "Continue" if first["need"] in MERELY_STOPPED else "Retry"
         buttons = [Button(word, Command("resume"))]

@@ -8,10 +8,12 @@ import re
 from enum import Enum, auto
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from actors.fleet.attention import matter_of
+from actors.fleet.attention import matter_of, occasion_of
 from actors.messages.events import Command
-from actors.notifications.notification import SECONDS, Ending, Notification, Post
+from actors.notifications.notification import SECONDS, Ending, Notification, Post, quoted
+from actors.reading.secrets import mask
 from actors.standing.summary import Summary
 
 # Easy to type on a phone, with no two that look alike.
@@ -21,7 +23,7 @@ CODED = re.compile(
     rf"\s*(?P<code>[a-z0-9]{{{CODE_LENGTH}}})(?:/(?P<button>[1-9][0-9]?)\s*|[:,]?\s+(?P<words>\S.*))",
     re.IGNORECASE | re.DOTALL,
 )
-MAX_KEPT = 500
+MAX_KEPT, MAX_QUOTES = 500, 10
 WITHDRAWN = Ending("This no longer needs you.", "withdrawn")
 TOO_LATE = Ending("Too late: it had been answered, or had moved on. Nothing was sent.", "failed")
 PROBABLY = Ending(
@@ -83,7 +85,8 @@ class Outbox:
         return session in self._by_session
 
     def has(self, matter: str) -> bool:
-        return matter in self._by_matter
+        """Whether it has been told, and is not settled."""
+        return matter in self._by_matter or any(one.matter == matter for one in self.unfinished())
 
     def add(self, new: Notification) -> None:
         for old in list(self._all.values()):
@@ -99,16 +102,12 @@ class Outbox:
     def observe(self, summary: Summary) -> None:
         id = summary["id"]
         before, now = self._by_session.get(id), self._by_matter.get(matter_of(summary) or "")
-        if before is now:
-            return
-        if before:
-            before.waiting.remove(id)
-            del self._by_session[id]
+        if before and before is not now:
+            del before.waiting[id], self._by_session[id]
             if not before.waiting:
                 self.end(before, WITHDRAWN)
-        if now:  # it has joined an incident
-            now.waiting.append(id)
-            self._by_session[id] = now
+        if now:  # it may have just joined an incident
+            now.waiting[id], self._by_session[id] = occasion_of(summary), now
 
     def hear(self, target: str, heard: Heard) -> tuple[Reading, Notification | None]:
         notification, command = self._read(target, heard)
@@ -116,17 +115,33 @@ class Outbox:
             return Reading.MEANINGLESS, None
         # The daemon may have died between sending it and noting that it had.
         notification.posts.setdefault(target, Post(heard.post if heard.is_button else ""))
+        quote, quotes = quoted(command.text), notification.quotes
+        typed = all(command is not button.command for button in notification.buttons)
+        if new_words := typed and quote not in quotes and len(quotes) < MAX_QUOTES:
+            quotes.append(quote)
         if notification.is_open:
-            notification.answer = command
             self._unindex(notification)
+            notification.answer = command
+            if command.name != "resume":  # words are not for a session that has joined since
+                named = {session["id"] for session in notification.sessions}
+                notification.waiting = {k: v for k, v in notification.waiting.items() if k in named}
             return Reading.ANSWER, notification
         if notification.ending == WITHDRAWN:
             notification.ending = TOO_LATE
-            return Reading.LATE, notification
-        return Reading.REPEATED, notification
+        elif new_words:
+            notification.late.append(quote)
+            if notification.ending:
+                self.end(notification, notification.ending)
+        else:
+            return Reading.REPEATED, notification
+        return Reading.LATE, notification
 
     def end(self, notification: Notification, ending: Ending) -> None:
-        notification.ending = ending
+        if late := [f"Too late, and not sent: {quote}" for quote in notification.late]:
+            ending = Ending("\n".join([ending.text, *late]), "failed")
+        if answer := notification.answer:
+            notification.answer = replace(answer, text=mask(answer.text))
+        notification.ending, notification.late = ending, []
         self._unindex(notification)
 
     def unfinished(self) -> list[Notification]:

@@ -5,6 +5,7 @@ from actors.messages.agent import Can
 from actors.messages.events import Command
 from actors.messages.finding import Verdict
 from actors.messages.output import Output
+from actors.reading.secrets import mask
 from actors.unstall import guards, outcomes
 from actors.unstall.decide import Decider
 from actors.unstall.decisions import (
@@ -115,6 +116,9 @@ def _reply(here: Situation, text: str, about: str | None, out: Output) -> Decisi
     state, phase = here.state, here.state.phase
     hold = phase if isinstance(phase, Holding) else None
     held_open = isinstance(phase, Pending) and phase.stop.open and here.agent.headless
+    # The human sees each option masked, and the agent must get it as it offered it.
+    offered = (*state.controls.presence.options, *(hold.options if hold else ()))
+    text = next((option for option in offered if mask(option) == text), text)
     if not text.strip():
         out.refuse("There is nothing to send.")
     elif (stop := stop_of(phase)) and stop.reason == UNSTARTED:

@@ -27,6 +27,7 @@ from supervisor.wire import control
 # 128 bits. A topic's name is all that keeps it private on a public server.
 TOPIC_BYTES = 16
 DELIVERY_SECONDS, TAP_SECONDS, POLL_SECONDS = 40, 600, 0.2
+PUBLIC_SERVER = "https://ntfy.sh"
 TOKEN_FILE = "telegram-token"
 WARNING = "Whoever can answer can prompt an agent that has a shell."
 
@@ -45,35 +46,42 @@ def test() -> None:
     _test(wait_for_tap=False)
 
 
-@notify.group(invoke_without_command=True)
-@click.pass_context
-def setup(context: click.Context) -> None:
+class NtfyUnlessNamed(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        unnamed = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(ctx, ["ntfy", *args] if unnamed else args)
+
+
+@notify.group(cls=NtfyUnlessNamed)
+def setup() -> None:
     """Pair a phone, through ntfy unless you name Telegram."""
-    if not context.invoked_subcommand:
-        context.invoke(ntfy)
 
 
 @setup.command()
-@click.option("--server", default="https://ntfy.sh", show_default=True, metavar="URL")
+@click.option("--server", metavar="URL", help=f"Else the one in use, or {PUBLIC_SERVER}.")
 @click.option("--token-file", type=a_file, help="For a protected server: heeler's own token.")
 @click.option("--reply-token-file", type=a_file, help="One for the buttons, which may only write.")
 @replace_option
 def ntfy(
-    server: str, token_file: Path | None, reply_token_file: Path | None, replace: bool
+    server: str | None, token_file: Path | None, reply_token_file: Path | None, replace: bool
 ) -> None:
     """Make two topics that nobody can guess."""
     settings = _settings()
     if replace or not settings.url:
+        in_use = settings.url.rstrip("/").rpartition("/")[0] * targets.is_ntfy(settings)
+        server = (server or in_use or PUBLIC_SERVER).rstrip("/")
         url, reply_url = (
-            f"{server.rstrip('/')}/heeler-{name}{secrets.token_hex(TOPIC_BYTES)}"
-            for name in ("", "reply-")
+            f"{server}/heeler-{name}{secrets.token_hex(TOPIC_BYTES)}" for name in ("", "reply-")
         )
         files = {"token_file": token_file, "reply_token_file": reply_token_file}
         for file in filter(None, files.values()):
             read_secret(file, str(file))
         # A token that was meant for another server must not go to this one.
-        tokens = {key: file and str(file) for key, file in files.items()}
-        settings = _write({"url": url, "reply_url": reply_url, "format": None, **tokens})
+        tokens = {
+            key: file and str(file) for key, file in files.items() if file or server != in_use
+        }
+        as_ntfy = {"format": "ntfy"} if settings.format == "json" else {}
+        settings = _write({"url": url, "reply_url": reply_url, **tokens} | as_ntfy)
     elif not settings.reply_url:
         raise Problem("notify.url is already set; give --replace to put a new topic in its place")
     else:

@@ -1,18 +1,19 @@
 """Gives a session the answer that came from a phone, and finds out what became of it."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import trio
 from msgspec.structs import replace
 
-from actors.fleet.attention import matter_of
+from actors.fleet.attention import needs_human, occasion_of
 from actors.messages.effects import Reply
 from actors.messages.events import Command
-from actors.notifications.notification import Ending, Notification
-from actors.notifications.outbox import TOO_LATE
+from actors.notifications.notification import Ending, Notification, quoted
+from actors.notifications.outbox import PROBABLY, TOO_LATE
 from actors.reading.secrets import start_of
 from actors.standing.labels import label
 from actors.standing.summary import Summary, unattached
+from actors.unstall.state import Acting, Holding
 from supervisor.daemon import night
 from supervisor.journal.writer import Journal
 from supervisor.problem import Problem
@@ -24,7 +25,6 @@ from supervisor.sessions.session import Session
 # For how long after a daemon's start an agent may still attach again, and an agent take to leave.
 RETURN_SECONDS = LEAVE_SECONDS = 20
 LOOK_SECONDS = 0.1
-QUOTED_CHARS = 200
 DONE = {"approve": "Approved.", "reject": "Rejected.", "resume": "Resumed."}
 
 
@@ -33,32 +33,40 @@ class Answers:
         self._registry, self._journal = registry, journal
         self._all_back = trio.current_time() + RETURN_SECONDS
 
-    async def pass_on(self, notification: Notification) -> Ending:
-        """It may be called again after a crash, and then finds that the session has moved on."""
+    async def pass_on(
+        self, notification: Notification, save: Callable[[], Awaitable[None]]
+    ) -> Ending:
+        """It is called again after a crash. A session that had the answer has then moved on."""
+        assert notification.answer
         endings: dict[str, Ending] = {}
-        for id in notification.waiting:
-            assert notification.answer
-            summary = await self._settled(id, notification.matter)
-            if summary and matter_of(summary) == notification.matter:
+        for id, occasion in notification.waiting.items():
+            summary = await self._settled(id, occasion)
+            if summary and _awaits(summary, occasion):
+                notification.tried.append(id)
+                await save()
                 endings[label(summary)] = await self._give(summary, notification.answer)
+            elif summary and id in notification.tried:
+                endings[label(summary)] = PROBABLY
         if len(endings) < 2:
             return next(iter(endings.values()), TOO_LATE)
         failed = any(ending.kind == "failed" for ending in endings.values())
         text = "\n".join(f"{name}: {ending.text}" for name, ending in endings.items())
         return Ending(text, "failed" if failed else "done")
 
-    async def _settled(self, id: str, matter: str) -> Summary | None:
+    async def _settled(self, id: str, occasion: str) -> Summary | None:
         """How it stands, once its agent is neither about to come back nor about to leave."""
         deadline = trio.current_time() + LEAVE_SECONDS
         while summary := await self._summary(id):
-            if summary["attached"]:
+            if not (summary["attached"] or summary["exited"]):
+                moving = trio.current_time() < self._all_back  # until then, a dialog looks lost
+            elif not _awaits(summary, occasion):
+                break
+            elif summary["attached"]:
                 stays = summary["need"] in ("approval", "dialog") or summary["state"] == "waiting"
                 moving = summary["headless"] and not stays
-            elif summary["exited"]:
-                moving = summary["reopenable"] and Folder(summary["run"]).keeper is not None
             else:
-                moving = trio.current_time() < self._all_back
-            if not moving or matter_of(summary) != matter or trio.current_time() > deadline:
+                moving = summary["reopenable"] and Folder(summary["run"]).keeper is not None
+            if not moving or trio.current_time() > deadline:
                 break
             await trio.sleep(LOOK_SECONDS)
         return summary
@@ -74,7 +82,7 @@ class Answers:
         return session if session and session.moment else None
 
     async def _give(self, summary: Summary, answer: Command) -> Ending:
-        said = f"“{start_of(answer.text, QUOTED_CHARS)}”"
+        said = quoted(answer.text)
         done = DONE.get(answer.name, f"Delivered: {said}")
         if session := self._in_memory(summary["id"]) if summary["attached"] else None:
             problem = await _order(session, replace(answer, about=summary["about"]))
@@ -93,18 +101,30 @@ class Answers:
         return Ending(done, "done")
 
 
+def _awaits(summary: Summary, occasion: str) -> bool:
+    return needs_human(summary) and occasion_of(summary) == occasion
+
+
 async def _order(session: Session, command: Command) -> str:
     """Returns why it didn't arrive, if it didn't."""
     send, replies = trio.open_memory_channel[Reply](1)
     ticket = Ticket(send.send_nowait, lambda e: send.send_nowait(Reply(text=str(e), refused=True)))
+    stop = session.state.unstall.stop_id
     session.post(command, ticket)
     if (reply := await replies.receive()).refused:
         return reply.text
-    if command.name != "reply":
+    if command.name in ("approve", "reject"):
         return ""
-    if not await _comes_true(lambda: session.state.unstall.words is None, 2 * ORDER_SECONDS):
+
+    def confirmed() -> bool:
+        return not (session.state.unstall.words or isinstance(session.state.unstall.phase, Acting))
+
+    if not await _comes_true(confirmed, 2 * ORDER_SECONDS):
         return "the agent has not confirmed it; see `heeler inbox`"
-    return session.state.unstall.undelivered
+    after = session.state.unstall
+    if command.name == "reply":
+        return after.undelivered
+    return after.phase.reason if isinstance(after.phase, Holding) and after.stop_id == stop else ""
 
 
 async def _comes_true(holds: Callable[[], bool], seconds: float) -> bool:

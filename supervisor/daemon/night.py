@@ -21,7 +21,7 @@ async def take_up() -> None:
     """At start-up: the runs that were queued, working or waiting, and whose keeper has gone."""
     if not await trio.to_thread.run_sync(_any_left):
         return
-    command = await trio.to_thread.run_sync(spawn.command_from_daemon, "--all")
+    command = await trio.to_thread.run_sync(spawn.command_from_daemon, "take-up", "--all")
     try:
         await trio.run_process(command, stdout=subprocess.DEVNULL, start_new_session=True)
     except (OSError, subprocess.CalledProcessError) as error:
@@ -31,7 +31,9 @@ async def take_up() -> None:
 async def reopen(run: str, session: str, command: Command) -> Reply:
     """Has a keeper started with the human's answer, and returns what that says to it."""
     folder, errand = Folder(run), spawn.Errand(None, session, command)
-    starter = await trio.to_thread.run_sync(spawn.command_from_daemon, "--errand", run)
+    starter = await trio.to_thread.run_sync(
+        spawn.command_from_daemon, f"reopen-{run}", "--errand", run
+    )
     try:
         folder.leave("errand", msgspec.json.encode(errand))
         folder.take("reply")

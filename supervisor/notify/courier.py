@@ -50,9 +50,15 @@ class Failures:
     def clear(self) -> None:
         self._count, self.reason = 0, ""
 
-    def add(self, error: Problem | trio.TooSlowError) -> float:
+    def add(self, error: Exception) -> float:
         """Returns how long to pause."""
-        reason = str(error) or "it did not answer in time"
+        match error:
+            case Problem():
+                reason = str(error)
+            case trio.TooSlowError():
+                reason = "it did not answer in time"
+            case _:  # its words may quote a token
+                reason = f"it failed with {type(error).__name__}"
         if reason != self.reason:
             log.warning(self._event, target=self._target, error=reason)
         pause = min(FIRST_PAUSE_SECONDS * 2.0 ** min(self._count, 10), LONGEST_PAUSE_SECONDS)
@@ -76,7 +82,7 @@ class Courier:
         self.sending = Failures("notification failed", target.name)
         self.listening = Failures("can't hear answers", target.name)
         self._ring, self._bell = trio.open_memory_channel[bool](1)
-        self._pause = trio.CancelScope()
+        self._pause, self._connection = trio.CancelScope(), trio.CancelScope()
         # By code. One that the target always refuses must not stand in the way of the others.
         self._tries: Counter[str] = Counter()
 
@@ -95,13 +101,15 @@ class Courier:
 
     def try_now(self) -> None:
         self.sending.clear()
+        self.listening.clear()
         self._pause.cancel()
+        self._connection.cancel()
 
     async def send_all(self) -> None:
         pace = Pace(*self.target.pace)
         while True:
             await pace.wait()
-            quiet_until = _end_of_quiet(self._settings.quiet_hours, self._clock.now())
+            quiet_until = end_of_quiet(self._settings.quiet_hours, self._clock.now())
             unsent = self._outbox.unsent(self.target.key, self._clock.now())
             due = self._outbox.outdated(self.target.key) if self.target.edits else []
             due += [one for one in unsent if not quiet_until or one.kind == "test"]
@@ -127,7 +135,7 @@ class Courier:
                     await target.edit(notification, post.id)
                 id = post.id if post else await target.send(notification)
             self.sending.clear()
-        except (Problem, trio.TooSlowError) as error:
+        except Exception as error:  # whatever it is, the other targets go on
             id, pause = "", self.sending.add(error)
             if target.insists:
                 self._tries[notification.code] += 1
@@ -150,15 +158,16 @@ class Courier:
         connections = Pace(5, 15)
         while True:
             await connections.wait()
-            connections.spend()
-            try:
-                await self.target.listen(heard, self.listening.clear)
-                raise Problem("it closed the connection")
-            except (Problem, trio.TooSlowError) as error:
-                await trio.sleep(self.listening.add(error))
+            with trio.CancelScope() as self._connection:
+                try:
+                    await self.target.listen(heard, self.listening.clear)
+                    raise Problem("it closed the connection")
+                except Exception as error:
+                    connections.spend()
+                    await trio.sleep(self.listening.add(error))
 
 
-def _end_of_quiet(hours: str, now: float) -> float | None:
+def end_of_quiet(hours: str, now: float) -> float | None:
     """None unless it is quiet now, which is when the end comes sooner than the start."""
     if not hours:
         return None

@@ -5,7 +5,6 @@ import trio
 from supervisor.config.layers import NotifySettings
 from supervisor.notify.courier import Failures
 from supervisor.notify.target import TIMEOUT_SECONDS
-from supervisor.problem import Problem
 
 
 class Heartbeat:
@@ -37,6 +36,6 @@ class Heartbeat:
                 with trio.fail_after(TIMEOUT_SECONDS):
                     web.require_success(await web.request("GET", settings.heartbeat_url))
                 self._failures.clear()
-            except (Problem, trio.TooSlowError) as error:
+            except Exception as error:
                 pause = min(pause, self._failures.add(error))
             await trio.sleep(pause)

@@ -17,7 +17,7 @@ import structlog
 import trio
 
 from actors.fleet import mailbox
-from actors.fleet.attention import Alerts, matter_of, needs_human
+from actors.fleet.attention import Alerts, inbox, matter_of, needs_human, occasion_of
 from actors.messages.clock import Clock
 from actors.notifications.notification import (
     Ending,
@@ -29,8 +29,6 @@ from actors.notifications.notification import (
 from actors.notifications.outbox import (
     CODE_LENGTH,
     CODE_LETTERS,
-    PROBABLY,
-    TOO_LATE,
     Heard,
     Outbox,
     Reading,
@@ -40,7 +38,7 @@ from supervisor.config.file import ConfigFile
 from supervisor.config.layers import NotifySettings
 from supervisor.journal import reader
 from supervisor.notify import digests, targets
-from supervisor.notify.courier import Courier
+from supervisor.notify.courier import Courier, end_of_quiet
 from supervisor.notify.heartbeat import Heartbeat
 from supervisor.notify.kept import KeptFile
 from supervisor.notify.target import Target
@@ -60,7 +58,7 @@ class Notifier:
         config: ConfigFile,
         journal: Path,
         live: Callable[[], list[Summary]],
-        pass_on: Callable[[Notification], Awaitable[Ending]],
+        pass_on: Callable[[Notification, Callable[[], Awaitable[None]]], Awaitable[Ending]],
     ) -> None:
         """`live` gives the sessions in memory, and `pass_on` gives them a notification's answer."""
         self._clock, self._config, self._journal = clock, config, journal
@@ -74,7 +72,7 @@ class Notifier:
         self._settings: NotifySettings | None = None
         self._couriers: list[Courier] = []
         self._heartbeat = Heartbeat()
-        self._caught_up = False
+        self._caught_up = self._news = False
         config.watchers.append(self._wake)
 
     @property
@@ -120,7 +118,7 @@ class Notifier:
         self._settings, channels = None, trio.CancelScope()
         async with trio.open_nursery() as self._nursery:
             for notification in self._outbox.unfinished():
-                self._nursery.start_soon(self._finish, notification, True)
+                self._nursery.start_soon(self._finish, notification)
             while True:
                 if (settings := self._config.daemon_settings().notify) != self._settings:
                     channels.cancel()
@@ -170,22 +168,37 @@ class Notifier:
         now = self._clock.now()
         for entry in self._alerts.take_due(now, settings.after_seconds):
             self._outbox.kept.announced = now
-            if not self._outbox.has(matter_of(entry[0]) or ""):
-                self._outbox.add(about_need(self._new_code(), entry, now))
+            self._tell(entry)
         return self._alerts.next_due(settings.after_seconds)
+
+    def _tell(self, entry: list[Summary]) -> None:
+        if not self._outbox.has(matter_of(entry[0]) or ""):
+            self._outbox.add(about_need(self._new_code(), entry, self._clock.now()))
+            self._news = True
 
     async def _sum_up(self, settings: NotifySettings) -> float | None:
         """Returns when the next digest is due."""
         kept, now, running = self._outbox.kept, self._clock.now(), any(self._busy.values())
+        if self._news:  # a digest that an outage holds up must not say that nothing needs them
+            self._news = False
+            unsent = [one for c in self._couriers for one in self._outbox.unsent(c.target.key, now)]
+            for old in {one.code: one for one in unsent if one.kind == "digest"}.values():
+                new = await self._digest(old.since)
+                old.title, old.parts, old.brief = new.title, new.parts, new.brief
         due = digests.next_due(kept, settings, now, running=running)
         if due is None or due > now:
             return due
-        title, parts = await trio.to_thread.run_sync(
-            digests.compose, self._journal, self._live(), kept.digested
-        )
-        self._outbox.add(about_night(self._new_code(), title, parts, now))
+        if morning := end_of_quiet(settings.quiet_hours, now):
+            return morning
+        self._outbox.add(await self._digest(kept.digested))
         digests.made(kept, now)
         return digests.next_due(kept, settings, now, running=running)
+
+    async def _digest(self, since: float) -> Notification:
+        title, parts = await trio.to_thread.run_sync(
+            digests.compose, self._journal, self._live(), since
+        )
+        return about_night(self._new_code(), title, parts, since, self._clock.now())
 
     async def _hear(self, target: Target, heard: Heard) -> Reading:
         if self._config.daemon_settings().notify != self._settings:
@@ -193,26 +206,29 @@ class Notifier:
             await trio.sleep_forever()
         self._read()
         reading, notification = self._outbox.hear(target.key, heard)
-        if (
-            reading is Reading.MEANINGLESS
-        ):  # its words may be a mistyped code, so they aren't logged
+        if reading is Reading.MEANINGLESS:
+            # Its words may be a mistyped code, so they aren't logged.
             log.warning("ignored a message that answers nothing", target=target.name)
         if notification and reading is Reading.ANSWER:
-            log.info("answered", target=target.name, sessions=notification.waiting)
-            # If the same error comes back, that is news again.
-            self._alerts.forget(notification.waiting)
+            log.info("answered", target=target.name, sessions=list(notification.waiting))
             self._nursery.start_soon(self._finish, notification)
         await self._file.save()
         self._wake()
         return reading
 
-    async def _finish(self, notification: Notification, again: bool = False) -> None:
+    async def _finish(self, notification: Notification) -> None:
         await self._file.save()
         if notification.kind == "test":
             ending = Ending("Your answer came back, so answers work.", "done")
         else:
-            ending = await self._pass_on(notification)
-        self._outbox.end(notification, PROBABLY if again and ending == TOO_LATE else ending)
+            ending = await self._pass_on(notification, self._file.save)
+        self._read()
+        answered = notification.waiting if ending.kind == "done" else {}
+        self._outbox.end(notification, ending)
+        # Its code is used up, so whoever still waits needs another.
+        having = self._alerts.having(notification.matter)
+        for entry in inbox(one for one in having if answered.get(one["id"]) != occasion_of(one)):
+            self._tell(entry)
         self._wake()
 
     def _read(self) -> None:

@@ -11,6 +11,7 @@ import structlog
 import trio
 from msgspec import Struct, field
 
+from actors.messages.output import short_id
 from actors.notifications.notification import Notification
 from actors.notifications.outbox import Heard, Reading, button_text
 from supervisor.config.layers import NotifySettings
@@ -81,12 +82,24 @@ class Envelope(Struct, Generic[T]):
     parameters: Hints = field(default_factory=Hints)
 
 
-class Bot:
-    def __init__(self, api: str, token: str) -> None:
-        self._api, self._token = api.rstrip("/"), token
+class Conflict(Busy):
+    """Something else is taking this bot's updates."""
+
+
+class Bot(Struct, frozen=True):
+    api: str
+    token: str
+
+    def post(self, message: Message) -> str:
+        """Each bot numbers its messages from one, even in the same user's chat."""
+        return f"{self.id}/{message.message_id}"
+
+    @property
+    def id(self) -> str:
+        return short_id(self.token.partition(":")[0])
 
     async def call(self, method: str, result: type[T], **fields: Any) -> T:
-        url = f"{self._api}/bot{self._token}/{method}"
+        url = f"{self.api.rstrip('/')}/bot{self.token}/{method}"
         answer = await web.request("POST", url, limit=MAX_ANSWER_BYTES, json=fields)
         if not answer.whole:
             raise Problem(f"its answer was over {MAX_ANSWER_BYTES // 1024**2} MiB")
@@ -97,9 +110,9 @@ class Bot:
             raise Problem("it does not answer as Telegram does") from None
         if envelope.ok and envelope.result is not None:
             return envelope.result
-        said = one_line(envelope.description.replace(self._token, "[secret]"))[:200]
+        said = one_line(envelope.description.replace(self.token, "[secret]"))[:200]
         if answer.status == httpx.codes.CONFLICT:
-            raise Busy(
+            raise Conflict(
                 f"a bot can serve only one daemon, and no webhook ({said})", CONFLICT_SECONDS
             )
         raise Busy(f"HTTP {answer.status}: {said}", envelope.parameters.retry_after)
@@ -136,14 +149,15 @@ class Telegram(Target):
 
     async def send(self, notification: Notification) -> str:
         bot = await self._bot()
-        return str((await bot.call("sendMessage", Message, **self._shown(notification))).message_id)
+        return bot.post(await bot.call("sendMessage", Message, **self._shown(notification)))
 
     async def edit(self, notification: Notification, post: str) -> None:
         """An edit makes no sound, so a failure is sent as a message of its own as well."""
         bot, shown, ending = await self._bot(), self._shown(notification), notification.ending
+        sender, _, number = post.partition("/")
         try:
-            if post:
-                await bot.call("editMessageText", Message, message_id=int(post), **shown)
+            if sender == bot.id:
+                await bot.call("editMessageText", Message, message_id=int(number), **shown)
         except Busy as refusal:
             if not any(reason in str(refusal) for reason in NOTHING_TO_EDIT):
                 raise
@@ -158,6 +172,8 @@ class Telegram(Target):
                 connected()
                 for update in batch:
                     await self._take(bot, update, hear)
+                if await self._bot() != bot:
+                    raise Problem("the token has changed")
 
     async def _take(self, bot: Bot, update: Update, hear: Hear) -> None:
         press, paired = update.callback_query, self._settings
@@ -169,7 +185,7 @@ class Telegram(Target):
                 "ignored a stranger", target=self.name, user=sender.id, chat=message.chat.id
             )
         elif press:
-            reading = await hear(Heard(press.data, str(message.message_id), is_button=True))
+            reading = await hear(Heard(press.data, bot.post(message), is_button=True))
             # This only ends the button's spinner, and is refused if the press is not recent.
             with suppress(Problem), trio.move_on_after(TIMEOUT_SECONDS):
                 await bot.call(
@@ -177,7 +193,7 @@ class Telegram(Target):
                 )
         else:
             replied = message.reply_to_message
-            await hear(Heard(message.text, str(replied.message_id) if replied else ""))
+            await hear(Heard(message.text, bot.post(replied) if replied else ""))
 
     def _shown(self, notification: Notification) -> dict[str, Any]:
         answerable = self.hears and not notification.ending

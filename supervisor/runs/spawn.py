@@ -77,7 +77,7 @@ def keeper_for_errand(folder: Folder) -> None:
     folder.leave("reply", msgspec.json.encode(reply))
 
 
-def command_from_daemon(*arguments: str) -> list[str]:
+def command_from_daemon(job: str, *arguments: str) -> list[str]:
     """`heeler keep`, waited for. A child of the daemon's hardened unit could not run an agent."""
     command = [paths.executable(), "keep", *arguments]
     if not service.runs_this_process():
@@ -91,6 +91,7 @@ def command_from_daemon(*arguments: str) -> list[str]:
     # Should a keeper get no scope of its own, it must outlive this unit.
     return [
         *SYSTEMD_RUN,
+        f"--unit=heeler-{job}",
         "--service-type=oneshot",
         "--property=KillMode=process",
         *settings,

@@ -21,7 +21,7 @@ class Telegram:
         # The bot's messages as they now stand, by id, and every call that it has made.
         self.messages, self.calls, self.toasts = {}, [], []
         # Method → the refusals that its next calls get.
-        self.refusals = {}
+        self.refusals, self.token = {}, TOKEN
         self._updates, self._fresh, self._poll = [], set(), 0
         self._ids, self._update_ids = itertools.count(1), itertools.count(500)
         self._changed = threading.Condition()
@@ -78,6 +78,9 @@ class Telegram:
         self._fresh |= set() if late else {id}
         self._add(callback_query={"id": id, "from": {"id": user}, "message": message, "data": data})
 
+    def become_another_bot(self, token):
+        self.token, self.messages, self._ids = token, {}, itertools.count(1)
+
     def wait_until_confirmed(self):
         wait_until(lambda: not self._updates)
 
@@ -96,7 +99,7 @@ class Telegram:
 
     def _serve(self, path, fields):
         token, _, method = path.removeprefix("/bot").partition("/")
-        if token != TOKEN:
+        if token != self.token:
             raise Refused(401, "Unauthorized")
         self.calls.append((method, fields))
         if self.refusals.get(method):

@@ -10,6 +10,8 @@ from tests.harness.ntfy import Ntfy, code_in, labels
 from tests.harness.waiting import wait_until
 
 KEY = "sk-ant-api03-" + "a1B2" * 12
+ERROR = {"reason": "error", "error": "402 Insufficient Balance", "model": {"provider": "acme"}}
+DIALOG = {"dialog": True, "text": "Which?", "options": ["a", "SORT_KEY=created"], "question": "q1"}
 
 
 def sent(wire):
@@ -87,14 +89,57 @@ def test_a_plan_is_approved_or_rejected(ntfy, home, connect, answer, result):
 
 def test_retry_goes_to_every_session_of_an_incident(ntfy, home, ask):
     home.serve()
-    error = {"reason": "error", "error": "402 Insufficient Balance", "model": {"provider": "acme"}}
-    wires = [ask("", "a", **error)]
+    wires = [ask("", "a", **ERROR)]
     message = ntfy.wait_for("Insufficient Balance")
-    wires.append(ask("", "b", **error))
+    wires.append(ask("", "b", **ERROR))
     assert labels(message) == ["Retry"]
     ntfy.tap(message, "Retry")
     ntfy.wait_for("a: Resumed.\nb: Resumed.")
     wait_until(lambda: [len(sent(wire)) for wire in wires] == [1, 1])
+
+
+@pytest.mark.parametrize("dismissed", [False, True])
+def test_words_reach_only_the_session_that_was_named_and_the_other_is_told_of(
+    ntfy, home, ask, dismissed
+):
+    home.serve()
+    named = ask("", "a", **ERROR)
+    code = code_in(ntfy.wait_for("Insufficient Balance"))
+    joined = ask("", "b", **ERROR)
+    if dismissed:
+        home.heeler("dismiss", "a")
+    ntfy.type(f"{code} start again")
+    ntfy.wait_for("Too late" if dismissed else "Delivered")
+    assert labels(ntfy.wait_for("heeler: b needs you")) == ["Retry"]
+    assert (sent(named), sent(joined)) == ([] if dismissed else [("start again", "human")], [])
+
+
+def test_a_dialog_gets_its_option_unmasked_and_is_not_asked_about_again(ntfy, home, connect):
+    home.serve()
+    wire = connect().attach()
+    wire.answers["choose"] = {}
+    wire.prompt()
+    wire.call("presence", **DIALOG)
+    ntfy.tap(ntfy.wait_for("Which?"), "SORT_KEY=[secret]")
+    assert wire.wait_for("choose")["text"] == "SORT_KEY=created"
+    ntfy.wait_for("Delivered")
+    drained(ntfy, home)
+    assert [bool(labels(event)) for event in ntfy.events()] == [True, False]
+
+
+def test_more_words_are_called_too_late_once_and_no_secret_is_kept(ntfy, home, ask):
+    home.serve()
+    tokens = "tk_" + "aB3" * 9 + "xy", "1234567890:AA" + "aB3" * 11
+    wire = ask(f"I found {tokens[0]} and /bot{tokens[1]}/ here. Shall I use them?")
+    code = code_in(ntfy.wait_for("I found [secret] and /bot[secret]/ here."))
+    ntfy.type(f"{code} use {KEY}")
+    ntfy.wait_for("Delivered")
+    for text in (f"use {KEY}", "no, wait", "no, wait"):
+        ntfy.type(f"{code} {text}")
+    drained(ntfy, home)
+    told = ntfy.wait_for("Delivered: “use [secret]”\nToo late, and not sent: “no, wait”\ntest")
+    assert (ntfy.events()[2:], sent(wire)) == ([told], [(f"use {KEY}", "human")])
+    assert KEY not in (home.journal.parent / "notifications.json").read_text()
 
 
 def test_a_permission_prompt_is_shown_and_cannot_be_answered(ntfy, home, connect):
@@ -110,12 +155,16 @@ def test_a_permission_prompt_is_shown_and_cannot_be_answered(ntfy, home, connect
     wait_until(lambda: home.daemon_log().count("answers nothing") == 2)
 
 
-def test_an_answer_that_the_agent_refuses_is_not_called_delivered(ntfy, home, ask):
+@pytest.mark.parametrize("label", ["1. Redis", "Retry"])
+def test_an_answer_that_the_agent_refuses_is_not_called_delivered(ntfy, home, ask, label):
     home.serve()
-    ask().answers["send"] = {"problem": "the pipe is shut"}
-    ntfy.tap(ntfy.wait_for("s1 asks"), "1. Redis")
+    (ask("", **ERROR) if label == "Retry" else ask()).answers["send"] = {
+        "problem": "the pipe is shut"
+    }
+    ntfy.tap(ntfy.wait_for("s1"), label)
     told = ntfy.wait_for("Your answer was not delivered")
     assert ("the pipe is shut" in told["message"], told.get("priority", 3)) == (True, 3)
+    wait_until(lambda: sum(bool(labels(event)) for event in ntfy.events()) == 2)
 
 
 def test_a_restart_and_a_replay_repeat_no_answer_and_an_outage_loses_no_question(ntfy, home, ask):
@@ -159,9 +208,9 @@ from supervisor import api
 from supervisor.daemon.answers import Answers
 
 real = Answers.pass_on
-async def pass_on(self, notification):
+async def pass_on(self, *arguments):
     if sys.argv[1] == "after":
-        await real(self, notification)
+        await real(self, *arguments)
     os._exit(9)
 Answers.pass_on = pass_on
 api.serve()
@@ -186,6 +235,35 @@ def test_an_answer_arrives_once_though_the_daemon_dies_as_it_passes_it_on(
     ntfy.wait_for("Delivered" if when == "before" else "It had probably been delivered")
     again.call("ping")
     assert sent(wire) + sent(again) == [("1. Redis", "human")]
+
+
+def test_a_dialogs_answer_waits_for_the_agent_to_attach_again(ntfy, home, connect):
+    daemon = home.serve(sys.executable, "-c", DIES, "before")
+    wire = connect().attach()
+    wire.prompt()
+    wire.call("presence", **DIALOG)
+    ntfy.tap(ntfy.wait_for("Which?"), "a")
+    assert daemon.wait() == 9
+    home.serve()
+    drained(ntfy, home)
+    again = connect().attach(snapshot={"again": True, "busy": True, "presence": DIALOG})
+    again.answers["choose"] = {}
+    assert again.wait_for("choose")["text"] == "a"
+    ntfy.wait_for("Delivered")
+
+
+def test_words_are_not_repeated_after_a_crash_when_the_same_error_returns(ntfy, home, ask, connect):
+    daemon = home.serve(sys.executable, "-c", DIES, "after")
+    wire = ask("", **ERROR)
+    ntfy.type(f"{code_in(ntfy.wait_for('Insufficient'))} drop it")
+    assert daemon.wait() == 9
+    home.serve()
+    since = {"missed": True, "prompted": True, "stop": {"id": "second", **ERROR}}
+    again = connect().attach(snapshot={"again": True, "request": "drop it", **since})
+    ntfy.wait_for("It had probably been delivered")
+    wait_until(lambda: [labels(event) for event in ntfy.events()].count(["Retry"]) == 2)
+    again.call("ping")
+    assert sent(wire) + sent(again) == [("drop it", "human")]
 
 
 def test_a_models_text_stays_text_within_the_limit_and_without_its_secrets(ntfy, home, connect):

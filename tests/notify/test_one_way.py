@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 import json
 import queue
 import socket
@@ -162,4 +163,24 @@ def test_an_endless_response_is_cut_off(home, settings, outcome):
         home.write(".config/heeler/token", "1:x")
         home.configure(f"[notify]\ndesktop = false\n{settings.format(origin)}")
         wait_until(lambda: outcome in home.heeler("notify", "test").stdout, home.daemon_log)
+        server.shutdown()
+
+
+def test_a_compressed_response_is_not_unpacked(home):
+    class Compressed(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            self.send_response(200)
+            self.send_header("content-encoding", "gzip")
+            self.end_headers()
+            self.wfile.write(gzip.compress(b" " * 3 * 1024**2))
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Compressed) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        home.write(".config/heeler/token", "1:x")
+        api = f'telegram_api = "http://127.0.0.1:{server.server_port}"'
+        home.configure(f'[notify]\n{api}\ntelegram_token_file = "token"\ntelegram_chat = 1')
+        assert (
+            "Telegram: it does not answer as Telegram does" in home.heeler("notify", "test").stdout
+        )
         server.shutdown()

@@ -88,6 +88,32 @@ def test_setup_pairs_whoever_opens_the_link(telegram, home):
     assert stat.S_IMODE(config.with_name(settings["telegram_token_file"]).stat().st_mode) == 0o600
 
 
+def test_pairing_anew_gets_past_the_daemons_own_polls(telegram, home):
+    token = home.configure(telegram.settings(home)).with_name("token")
+    home.configure(telegram.settings(home).replace('"token"', f'"{token}"'))
+    home.serve()
+    wait_until(lambda: any(fields.get("timeout") for _, fields in telegram.calls))
+    setup = home.start(HEELER, "notify", "setup", "telegram", "--replace", "--token-file", token)
+    word = read_until(setup, r"start=(\S+)")[1]
+    wait_until(lambda: sum(bool(fields.get("timeout")) for _, fields in telegram.calls) == 2)
+    wait_until(lambda: home.call("status")["notify_problems"])
+    telegram.end_poll()
+    telegram.say(f"/start {word}")
+    telegram.press(telegram.wait_for("a test"), "It works")
+    assert finish(setup).returncode == 0
+
+
+def test_new_topics_stay_on_the_same_server_with_its_token(ntfy, home):
+    home.write(".config/heeler/token", "")
+    config = home.configure(ntfy.settings('token_file = "token"'))
+    # Should it turn to the public server after all, the proxy keeps that on this machine.
+    proxy = {"https_proxy": "http://127.0.0.1:1"}
+    read_until(home.start(HEELER, "notify", "setup", "--replace", env=proxy), "Waiting")
+    settings = tomli.loads(config.read_text())["notify"]
+    assert settings["url"].startswith(f"{ntfy.origin}/heeler-")
+    assert settings["token_file"] == "token"
+
+
 def test_a_test_goes_to_each_target_and_names_those_that_fail(ntfy, home):
     home.configure("notify.desktop = false")
     assert "there is no target" in home.heeler("notify", "test").stderr

@@ -30,6 +30,22 @@ def test_a_reply_goes_to_the_session_of_its_message(telegram, home, ask):
     assert home.daemon_log().count("answers nothing") == 1
 
 
+def test_a_new_bot_is_listened_to_and_its_messages_are_not_taken_for_the_old_ones(
+    telegram, home, ask
+):
+    home.serve()
+    old = ask(session="a")
+    number = telegram.wait_for("a asks")["message_id"]
+    telegram.become_another_bot("999:another")
+    home.write(".config/heeler/token", "999:another")
+    new = ask(session="b")
+    message = telegram.wait_for("b asks")
+    assert (message["message_id"], home.heeler("notify", "test").returncode) == (number, 0)
+    telegram.say("SQLite", reply_to=message)
+    telegram.wait_for("Delivered")
+    assert (sent(old), sent(new)) == ([], ["SQLite"])
+
+
 def test_only_the_paired_user_in_the_paired_chat_is_heard(telegram, home, ask):
     home.serve()
     wire = ask()

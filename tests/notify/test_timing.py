@@ -53,7 +53,9 @@ class Phone(Target):
 
 def session(id, state, **fields):
     now = Clock().now()
-    summary = dict.fromkeys(("name", "project", "branch", "incident", "detail", "run"), "")
+    summary = dict.fromkeys(
+        ("name", "project", "branch", "incident", "detail", "run", "last_words"), ""
+    )
     summary |= {"id": id, "agent": "pi", "cwd": f"/{id}", "state": state, "todos": []}
     summary |= {"since": now, "updated": now, "attached": True, "exited": False, "headless": False}
     return (
@@ -67,7 +69,7 @@ def start(tmp_path, monkeypatch):
     async def inline(work, *arguments):
         return work(*arguments)
 
-    async def pass_on(notification):
+    async def pass_on(notification, save):
         return Ending("Delivered.", "done")
 
     # The virtual clock would leap while a thread works.
@@ -176,6 +178,36 @@ async def test_one_digest_follows_the_last_detached_run_even_across_a_restart(
     told, phone = await start(nursery, live=[run("a", "verified"), run("b", "claimed")])
     await trio.sleep(24 * HOUR)
     assert phone.titles == [(2 * HOUR + 61, "1 verified, 1 claimed, nothing needs you")]
+
+
+@pytest.mark.parametrize("held_by", ["quiet hours", "an outage"])
+async def test_a_digest_that_was_held_up_is_still_true(start, nursery, autojump_clock, held_by):
+    live = [session("r", "working", detached=True, run="r")]
+    quiet = 'quiet_hours = "22:00-7:00"' * (held_by == "quiet hours")
+    told, phone = await start(nursery, quiet, live)
+    phone.failure = lambda _: not quiet and trio.current_time() < 10 * HOUR and Problem("down")
+    told.observe(live[0])
+    await trio.sleep(2 * HOUR)
+    live[0] = session("r", "verified", detached=True, run="r")
+    told.observe(live[0])
+    await trio.sleep(2 * HOUR)
+    live.append(session("tui", "gave_up"))
+    told.observe(live[1])
+    await trio.sleep(12 * HOUR)
+    assert sorted(title for _, title in phone.titles) == [
+        "1 verified, 1 waiting for you",
+        "tui gave up",
+    ]
+
+
+async def test_any_failure_of_a_target_is_its_own_and_is_not_quoted(start, nursery, autojump_clock):
+    told, phone = await start(nursery)
+    phone.failure = lambda _: trio.current_time() < 10 and OSError("tk_secret")
+    told.observe(session("a", "gave_up"))
+    await trio.sleep(5)
+    assert told.problems == ["notifications can't be sent by phone: it failed with OSError"]
+    await trio.sleep(HOUR)
+    assert phone.titles == [(15, "a gave up")]
 
 
 async def test_a_digest_comes_each_day_even_with_nothing_to_say(start, nursery, autojump_clock):

@@ -107,6 +107,12 @@ class Manager:
         self._hand_over()
         return path
 
+    def expect_unit(self, name):
+        """The stand-in cgroup tree makes no folder by itself."""
+        group = f"/sys/fs/cgroup/systemd/app.slice/{name}"
+        self.output("mkdir", group)
+        self.output("ln", "-s", "/dev/null", f"{group}/cgroup.procs")
+
     def override(self, *settings):
         lines = "\n".join(["[Service]", *settings, ""])
         self.write(self.units / "heeler.service.d/override.conf", lines, 0o644)

@@ -54,6 +54,8 @@ def test_a_tap_reopens_a_run_outside_the_services_sandbox(pi, model, home):
         manager.systemctl("set-environment", "SHELL=/bin/sh")
         manager.heeler("service", "install")
         manager.heeler("run", "--detach", "--no-gate", "pi", "-p", "go", cwd=home.path)
+        [run] = home.journal.parent.glob("runs/*")
+        manager.expect_unit(f"heeler-reopen-{run.name}.service")
         ntfy.tap(ntfy.wait_for("Which file?"), "1. $HOME/%h")
         ntfy.wait_for("Reopened with")
         wait_until(lambda: len(model.requests) == 3, lambda: (manager.log, home.story()))

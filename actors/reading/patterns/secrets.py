@@ -50,6 +50,9 @@ SHAPES = (
     _token("xox xapp-", r"(?:xox[abeprs]|xapp)- [\w-]{10,}+"),
     _token("akia asia", r"A[KS]IA [A-Z0-9]{16} \b"),
     _token("aiza ya29. hvs.", r"(?:AIza|ya29\.|hvs\.) [\w-]{24,}+"),
+    # ntfy's and Telegram's. The second is often in a URL, right after "bot".
+    _token("tk_", r"tk_ [A-Za-z0-9]{29} \b"),
+    _shape(":aa", r"(?<!\d) (?P<secret> \d{6,12}+ :AA [\w-]{30,}+ )"),
     _token("sg.", r"SG\. [\w-]{16,}+ \. [\w-]{16,}+"),
     _shape("hooks.slack.com", r"hooks\.slack\.com/services/ (?P<secret> [\w/]{20,}+ )"),
     _shape("://", r":// [^\s:/@]{0,100}+ : (?P<secret> [^\s/\"']{1,200} ) @ (?=[\w\[])"),
