@@ -1,3 +1,4 @@
+import os
 import signal
 
 import pytest
@@ -13,6 +14,11 @@ from tests.harness.wire import Wire
 def pytest_configure():
     # A shell has its background jobs ignore Ctrl-C, and every child would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return os.cpu_count() + 1  # a test of a real agent waits for about half of its time
 
 
 def pytest_addoption(parser):

@@ -14,18 +14,23 @@ PRINTED_CALL = '<tool_call>\n{"name": "bash", "arguments": {"command": "ls"}}\n<
 NUDGE = "This message is automatic"
 
 
-# The newest version of each series. Those after an agent's first are for `--long`.
-AGENTS = [
-    *(pytest.param((name, None), id=name) for name in hosts.NAMES),
-    *(
-        pytest.param((name, series.newest), id=f"{name}-{series.newest}", marks=pytest.mark.long)
-        for name in hosts.NAMES
-        for series in hosts.load(name).series[1:]
-    ),
-]
+def agents(quick):
+    """The newest version of each series. All but the first of those in `quick` are for `--long`."""
+    long = pytest.mark.long
+    return [
+        *(
+            pytest.param((name, None), id=name, marks=[long] * (name not in quick))
+            for name in hosts.NAMES
+        ),
+        *(
+            pytest.param((name, series.newest), id=f"{name}-{series.newest}", marks=long)
+            for name in hosts.NAMES
+            for series in hosts.load(name).series[1:]
+        ),
+    ]
 
 
-@pytest.fixture(params=AGENTS)
+@pytest.fixture(params=agents(quick=["pi"]))
 def agent(request, home, model, open_terminal):
     name, version = request.param
     driver = getattr(importlib.import_module(f"tests.harness.{name}"), name.capitalize())
@@ -38,6 +43,7 @@ def made(home):
     return sorted(path.name for path in home.project.iterdir() if not path.name.startswith("."))
 
 
+@pytest.mark.parametrize("agent", agents(quick=hosts.NAMES), indirect=True)
 def test_the_gate_skills_checkpoints_and_a_check_work_together(agent, model, home):
     agent.skill("review", "Read every line twice.")
     model.script(call(bash("touch early")), call(plan(skills=["review"])), call(bash("touch late")))

@@ -25,7 +25,6 @@ from tests.harness.waiting import wait_until
 FIXABLE = ("empty", "announced", "outage", "limit", "silence", "kill", "claim")
 FOR_THE_HUMAN = ("question", "billing")
 SETTINGS = """
-recovery.reset_margin_seconds = 1
 watchdog.silence_seconds = 10
 queue.keep_awake = false
 notify.desktop = false
@@ -110,7 +109,10 @@ def driver(stack, home, agent, tasks):
 
     model = stack.enter_context(closing(Model()))
     model.script(*[answer] * TASKS)
-    return getattr(importlib.import_module(f"tests.harness.{agent}"), agent.title())(home, model)
+    runner = getattr(importlib.import_module(f"tests.harness.{agent}"), agent.title())(home, model)
+    if agent == "claude":  # the others don't ask before they write in their folder
+        runner.settings(permissions={"defaultMode": "acceptEdits", "allow": ["Bash(echo:*)"]})
+    return runner
 
 
 def nudges(home, id):

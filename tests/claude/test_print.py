@@ -15,6 +15,8 @@ from tests.harness.model import text_of
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 MARK = "Note from the heeler plugin"
 VAGUE = say("The parser has three parts.")
 
@@ -63,7 +65,6 @@ def test_an_errors_kind_shows_in_claudes_words_for_it(claude, model, home, error
     assert reason in claude.print("go").stderr
 
 
-@pytest.mark.long
 def test_an_error_is_known_however_late_the_stop_failure_hook_comes(claude, model, home):
     # Claude Code doesn't wait for that hook. This mod, ahead of heeler's, keeps it for good.
     home.write("slow/.claude-plugin/plugin.json", {"name": "slow"})
@@ -107,7 +108,6 @@ def test_a_cut_answer_is_continued_and_the_stream_has_all_of_it(claude, model):
     assert [NUDGE in request.text for request in model.requests] == [False] * 5 + [True]
 
 
-@pytest.mark.long
 def test_a_wait_that_comes_to_nothing_sends_nothing(claude, model, home):
     model.script(call(plan()), fail(500, "Please try again in 600s."))
     log = home.write("debug.log", "")
@@ -188,7 +188,6 @@ def test_skills_come_whole_by_path_or_through_the_skill_tool(claude, model, home
     assert "Load the skill simplify now with the Skill tool" in model.requests[1].text
 
 
-@pytest.mark.long
 def test_a_rules_file_makes_a_project_guided(claude, model, home):
     home.configure('[gate]\nwhen = "guided"')
     claude.print("go")

@@ -90,7 +90,7 @@ def test_the_advice_for_a_stall_and_for_a_lost_session_works(codex, model, home)
 
     os.kill(terminal.pid(), signal.SIGKILL)
     home.wait_for_session(state="lost")
-    reopened = codex.open_terminal("sh", "-c", inbox(home)[0]["remedy"])
+    reopened = codex.open_terminal("sh", "-c", inbox(home)[0]["remedy"].split("   or   ")[0])
     codex.wait_until_ready(reopened)
     model.script(call(update(1)), DONE)
     reopened.submit("finish it")

@@ -1,5 +1,6 @@
 """The real Claude Code in a throwaway home, talking to the scripted model."""
 
+import contextlib
 import json
 import shlex
 import shutil
@@ -103,10 +104,19 @@ class Claude(Driver):
         terminal.wait_until_gone("Interrupted")
 
     def allow(self, terminal):
-        """A new permission prompt ignores keys for a moment, so this moves its cursor first."""
-        terminal.wait_for("❯ 1. Yes")
-        wait_until(lambda: terminal.press("Down") or "❯ 1. Yes" not in terminal.screen())
-        terminal.press("1")
+        """A new permission prompt ignores a yes for a moment, so this tries until it has gone."""
+
+        def prompt():
+            return terminal.screen().rpartition("─\n")[2].partition("❯ 1. Yes")[0]
+
+        def gone():
+            terminal.press("1")
+            with contextlib.suppress(AssertionError):
+                return wait_until(lambda: prompt() != shown, timeout=3)
+
+        terminal.wait_for("tab to amend")
+        shown = prompt()
+        wait_until(gone, terminal.screen)
 
     def queue(self, terminal, text):
         terminal.submit(text)

@@ -55,12 +55,8 @@ def test_a_silent_stream_is_aborted_and_continued(either, model, home, headless)
 def test_a_request_that_gets_no_response_is_aborted(either, model, home, headless):
     home.configure(SILENCE)
     model.script(call(plan()), unanswered := say("never sent", held=True), call(update(1)), DONE)
-    if either.is_two and headless:  # it exits when it is interrupted
-        result = either.headless()
-        assert (result.returncode, "went silent" in result.stderr) == (10, True)
-    else:
-        finishes(either, headless)
-        assert NUDGE in model.requests[2].text
+    finishes(either, headless)
+    assert NUDGE in model.requests[2].text
     assert unanswered.hung_up.wait(PATIENCE)
 
 

@@ -2,10 +2,14 @@
 
 import time
 
+import pytest
+
 from tests.harness import shapes
 from tests.harness.opencode import question
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
+
+pytestmark = pytest.mark.long
 
 DONE = say("Done. All tests pass.")
 ASKS = say("Shall I drop the old tables?")

@@ -9,6 +9,8 @@ import pytest
 from tests.harness.steps import bash, call, plan, say, update
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 DONE = say("Done. All tests pass.")
 ASKS = say("Which colour do you want?")
 NUDGE = "This message is automatic"

@@ -11,6 +11,8 @@ from tests.harness.home import finish
 from tests.harness.steps import bash, call, fail, plan, say, update
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 DONE = say("Done. All tests pass.")
 QUOTA = fail(429, "You've hit your usage limit. Try again in 2 hours.")
 
