@@ -4,7 +4,7 @@ import heapq
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from actors.messages.output import short_id
+from actors.messages.ids import short_id
 from actors.standing.summary import Summary
 
 # These are announced at once. A lost session is not, since its agent may be about to reattach.

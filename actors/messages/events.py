@@ -8,7 +8,7 @@ from actors.messages.agent import Model
 from actors.messages.checklist import Checklist
 from actors.messages.files import Sight
 from actors.messages.finding import Finding
-from actors.messages.output import short_id
+from actors.messages.ids import short_id
 from actors.messages.usage import Meter, Quota, Usage
 
 Origin = Literal["human", "heeler", "agent"]

@@ -1,7 +1,5 @@
 """What one step of one actor wants done."""
 
-import zlib
-
 from msgspec import Struct
 
 from actors.messages.effects import Effect, Held, Note, Reply
@@ -37,8 +35,3 @@ class Output(Struct):
 
 
 NOTHING = Output()
-
-
-def short_id(*parts: object) -> str:
-    """What the human calls a question or a plan. It only has to differ from its neighbours."""
-    return f"{zlib.crc32(repr(parts).encode()):08x}"[:6]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from actors.fleet.attention import matter_of, occasion_of
 from actors.messages.events import Command
-from actors.messages.output import short_id
+from actors.messages.ids import short_id
 from actors.reading.secrets import start_of
 from actors.standing.labels import headline, label, particulars
 from actors.standing.summary import Summary, unattached

@@ -9,8 +9,9 @@ from actors.messages.agent import Can
 from actors.messages.checklist import Checklist
 from actors.messages.effects import Answer, Reply, Store
 from actors.messages.facts import Fact, FromTodo, Moment, TodoView
+from actors.messages.ids import short_id
 from actors.messages.jobs import AskApproval, Job
-from actors.messages.output import Output, short_id
+from actors.messages.output import Output
 from actors.todo import edits, render, skills, texts
 from actors.todo.arguments import LoadSkill, Refusal, read_plan, read_task_todo
 from actors.todo.state import Proposal, TodoState

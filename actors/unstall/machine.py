@@ -43,7 +43,8 @@ from actors.messages.agent import Can
 from actors.messages.effects import Abort, Choose, CompactHistory, Notice, Send, SetModel
 from actors.messages.facts import Fact
 from actors.messages.finding import Cause, Finding, Verdict
-from actors.messages.output import Output, short_id
+from actors.messages.ids import short_id
+from actors.messages.output import Output
 from actors.unstall import choice, closed, commands, guards, tracking, watchdog
 from actors.unstall import decisions as to
 from actors.unstall.decide import Decider

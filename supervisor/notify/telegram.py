@@ -11,7 +11,7 @@ import structlog
 import trio
 from msgspec import Struct, field
 
-from actors.messages.output import short_id
+from actors.messages.ids import short_id
 from actors.notifications.notification import Notification
 from actors.notifications.outbox import Heard, Reading, button_text
 from supervisor.config.layers import NotifySettings

@@ -120,7 +120,7 @@ async def test_a_429_is_tried_again_within_the_timeout(
     async def no_key(*_):  # the virtual clock would jump to the timeout while a thread ran
         return ""
 
-    monkeypatch.setattr(endpoint, "post", post)
+    monkeypatch.setattr(endpoint.web_client, "request", post)
     monkeypatch.setattr(trio.to_thread, "run_sync", no_key)
     judge = JudgeSettings(model="j", url="http://judge.test/v1", timeout_seconds=seconds)
     evidence = Evidence(Stop("s"), settings=Settings(judge=judge))

@@ -173,6 +173,7 @@ def test_a_restart_and_a_replay_repeat_no_answer_and_an_outage_loses_no_question
     ntfy.tap(ntfy.wait_for("first asks"), "1. Redis")
     ntfy.wait_for("Delivered")
     first.tell("prompt", origin="human", text="1. Redis")
+    home.wait_for_note("prompt", "1. Redis")
     first.tell("leave")
     home.wait_for_session(id="first", exited=True)
     ntfy.stop()
