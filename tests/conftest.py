@@ -17,8 +17,9 @@ def pytest_configure():
 
 
 @pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    return os.cpu_count() + 1  # a test of a real agent waits for about half of its time
+def pytest_xdist_auto_num_workers(config):
+    """The quick tests often wait, so a worker more is faster. The long ones keep the cores busy."""
+    return os.cpu_count() + (not config.getoption("--long"))
 
 
 def pytest_addoption(parser):

@@ -110,7 +110,13 @@ def driver(stack, home, agent, tasks):
     model = stack.enter_context(closing(Model()))
     model.script(*[answer] * TASKS)
     runner = getattr(importlib.import_module(f"tests.harness.{agent}"), agent.title())(home, model)
-    if agent == "claude":  # the others don't ask before they write in their folder
+    # The tests switch an agent's own retries off. Here they are as its makers set them.
+    if agent == "pi":
+        runner.settings(retry={})
+    elif agent == "codex":
+        runner.config.write_text(re.sub(r".*_max_retries.*\n", "", runner.config.read_text()))
+    elif agent == "claude":
+        del home.env["CLAUDE_CODE_MAX_RETRIES"]
         runner.settings(permissions={"defaultMode": "acceptEdits", "allow": ["Bash(echo:*)"]})
     return runner
 

@@ -168,6 +168,8 @@ def test_an_interrupt_ends_a_waiting_stop_for_good(service, model, home):
     model.judge(thinking)
     run = home.start("opencode", "run", "go")
     assert thinking.arrived.wait(60)
+    # The service can get this far before its client is ready for a signal.
+    assert run.stdout.readline() == f"{UNCLEAR.text}\n"
     run.send_signal(signal.SIGINT)
     home.wait_for_note("quiet", "Escape")
     thinking.release.set()

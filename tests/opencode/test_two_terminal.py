@@ -90,10 +90,10 @@ def test_the_gate_and_the_keys_outlast_a_reload_during_a_run(service, model, hom
     home.wait_for_session(exited=True)
     early.release.set()
     assert stall.arrived.wait(60)
-    terminal.type("xyz")
-    terminal.wait_for("xyz")
+    terminal.press("C-p")  # unlike a draft, a dialog shows when heeler has heard of it
+    home.wait_for_session(need="dialog")
     stall.release.set()
-    home.wait_for_session(need="draft")
+    home.wait_for_note("defer", "the reply was empty")
     assert not (home.project / "early").exists()
 
 
