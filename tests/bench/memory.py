@@ -51,7 +51,7 @@ def idle():
     with daemon() as home:
         pid, wire = home.daemon_pid(), working(home, "s")
         wire.stop(reason="aborted")
-        time.sleep(2)  # the last reasons are written
+        time.sleep(12)  # the last reasons are written, and trio ends its idle threads after 10 s
         before = switches()
         time.sleep(IDLE_SECONDS)
         count = switches() - before
