@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -42,7 +43,8 @@ class Ntfy(Target):
     def __init__(self, settings: NotifySettings, config: Path, *, hears: bool) -> None:
         super().__init__(settings.url + settings.reply_url * hears)
         self._settings, self._config, self.hears = settings, config, hears
-        self._since = "all"
+        # The ids of the last messages. One that is posted as heeler subscribes comes twice.
+        self._heard: deque[str] = deque(maxlen=100)
 
     async def send(self, notification: Notification) -> str:
         answerable = self.hears and not notification.ending
@@ -77,7 +79,8 @@ class Ntfy(Target):
             web.require_success(answer)
 
     async def listen(self, hear: Hear, connected: Callable[[], None]) -> None:
-        url = _below(self._settings.reply_url, "json").copy_add_param("since", self._since)
+        since = self._heard[-1] if self._heard else "all"
+        url = _below(self._settings.reply_url, "json").copy_add_param("since", since)
         async with web.lines(url, SILENCE_SECONDS, headers=await self._login()) as lines:
             async for line in lines:
                 try:
@@ -85,9 +88,9 @@ class Ntfy(Target):
                 except (msgspec.DecodeError, UnicodeError, RecursionError):
                     raise Problem("it does not answer as ntfy does") from None
                 connected()
-                if event.event == "message":
+                if event.event == "message" and event.id not in self._heard:
                     await hear(Heard(event.message))
-                    self._since = event.id
+                    self._heard.append(event.id)
 
     async def _buttons(self, notification: Notification) -> bytes:
         """Whoever reads the notification can read these, so they never have heeler's own login."""

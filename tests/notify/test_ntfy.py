@@ -49,8 +49,7 @@ def test_typed_words_need_the_code(ntfy, home, ask):
     ntfy.type(f"{code.capitalize()}: neither, 用 $(SQLite)\nplease")
     ntfy.wait_for("Delivered")
     assert sent(wire) == [("neither, 用 $(SQLite)\nplease", "human")]
-    # What is posted just as the daemon subscribes comes twice: live, and from the server's cache.
-    assert home.daemon_log().count("answers nothing") in range(5, 11)
+    assert home.daemon_log().count("answers nothing") == 5
     assert code not in home.daemon_log()
 
 
@@ -153,7 +152,7 @@ def test_a_permission_prompt_is_shown_and_cannot_be_answered(ntfy, home, connect
     assert (labels(message), code in json.dumps(message)) == ([], False)
     for text in (f"{code}/1", f"{code} once"):
         ntfy.type(text)
-    wait_until(lambda: home.daemon_log().count("answers nothing") >= 2)
+    wait_until(lambda: home.daemon_log().count("answers nothing") == 2)
 
 
 @pytest.mark.parametrize("label", ["1. Redis", "Retry"])
