@@ -98,3 +98,11 @@ def executable() -> str:
         return chosen
     beside_python = Path(sys.executable).with_name("heeler")
     return str(beside_python if beside_python.exists() else Path(sys.argv[0]).absolute())
+
+
+def replace_privately(path: Path, data: bytes) -> None:
+    """A reader finds the old content or the new, and only the user can be one."""
+    draft = path.with_suffix(".new")
+    draft.touch(0o600)
+    draft.write_bytes(data)
+    draft.replace(path)

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from actors.messages.agent import Agent
 from supervisor.config.layers import DAEMON_SECTIONS, DaemonSettings, Layer, build, effective, layer
+from supervisor.paths import replace_privately
 from supervisor.problem import Problem
 
 UNREADABLE = (OSError, ValueError, RecursionError)
@@ -158,10 +159,7 @@ def _parse(text: str, path: Path) -> Tables:
 def _keep(text: str, copy: Path) -> None:
     with contextlib.suppress(OSError):  # a fault is then still shown, though nothing stands in
         copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = copy.with_suffix(".new")
-        draft.touch(0o600)
-        draft.write_text(text, "utf-8")
-        draft.replace(copy)
+        replace_privately(copy, text.encode())
 
 
 def _scoped(source: str, table: dict[str, Any]) -> Layer:

@@ -1,7 +1,5 @@
 """The outbox's file. It has the codes, so it is the user's alone."""
 
-import os
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -9,6 +7,7 @@ import structlog
 import trio
 
 from actors.notifications.outbox import Kept
+from supervisor.paths import replace_privately
 
 log = structlog.get_logger()
 
@@ -30,13 +29,7 @@ class KeptFile:
         async with self._turn:
             if (data := msgspec.json.encode(self.kept)) != self._written:
                 try:
-                    await trio.to_thread.run_sync(self._write, data)
+                    await trio.to_thread.run_sync(replace_privately, self._path, data)
                     self._written = data
                 except OSError as error:
                     log.warning("notifications can't be saved", error=str(error))
-
-    def _write(self, data: bytes) -> None:
-        draft = self._path.with_suffix(".new")
-        with open(draft, "wb", opener=partial(os.open, mode=0o600)) as file:
-            file.write(data)
-        draft.replace(self._path)
