@@ -118,9 +118,11 @@ def _reply(here: Situation, text: str, about: str | None, out: Output) -> Decisi
     held_open = isinstance(phase, Pending) and phase.stop.open and here.agent.headless
     # The human sees each option masked, and the agent must get it as it offered it.
     offered = (*state.controls.presence.options, *(hold.options if hold else ()))
-    text = next((option for option in offered if mask(option) == text), text)
+    text, *alike = {option for option in offered if mask(option) == text} or {text}
     if not text.strip():
         out.refuse("There is nothing to send.")
+    elif alike:
+        out.refuse("Nothing was sent: more than one option reads like that once masked.")
     elif (stop := stop_of(phase)) and stop.reason == UNSTARTED:
         out.refuse("Nothing was sent: the run has yet to start.")
     elif state.controls.obstacle:

@@ -7,6 +7,7 @@ import pytest
 
 from actors.messages import events as ev
 from actors.messages import sizes
+from actors.messages.effects import Choose
 from actors.reading.secrets import mask
 from supervisor.journal import store
 from supervisor.wire.messages import CheckResult
@@ -106,3 +107,15 @@ async def test_a_question_whose_mark_a_mask_swallows_is_still_a_question(start):
     await rig.plan()
     await rig.stop(f"Next up: DB_PASSWORD={BODY[:20]}?")
     assert (rig.summary["need"], rig.nudges, leaks(rig)) == ("question", [], [])
+
+
+async def test_a_masked_option_is_chosen_only_if_no_other_reads_the_same(start):
+    rig = await start()
+    options = ("SORT_KEY=created", "SORT_KEY=updated", "PAGE_KEY=offset")
+    await rig.send(ev.Presence(dialog=True, text="Which?", options=options, question="q1"))
+    shown, about = rig.summary["options"], rig.summary["about"]
+    assert shown == ["SORT_KEY=[secret]", "SORT_KEY=[secret]", "PAGE_KEY=[secret]"]
+    unclear = await rig.order("reply", shown[1], about)
+    assert (unclear.refused, "more than one option" in unclear.text) == (True, True)
+    await rig.order("reply", shown[2], about)
+    assert [order.text for order in rig.having(Choose)] == ["PAGE_KEY=offset"]
