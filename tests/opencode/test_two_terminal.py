@@ -79,21 +79,24 @@ def test_an_undo_ends_a_wait(two, model, home):
     assert home.wait_for_session(state="idle")["nudges"] == 0
 
 
-def test_the_gate_and_the_keys_outlast_a_reload_during_a_run(service, model, home):
+def test_the_gate_a_draft_and_the_keys_outlast_a_reload_during_a_run(service, model, home):
     early, stall = call(bash("touch early"), held=True), say("", held=True)
     model.script(early, stall, ASKS)
     terminal = open_plain(service)
     terminal.submit("first task")
     assert early.arrived.wait(60)
+    terminal.type("xyz")
+    terminal.wait_for("xyz")
     loader = home.path / ".config/opencode/plugins/heeler.js"
     loader.write_text(loader.read_text() + "// edited\n")
     home.wait_for_session(exited=True)
     early.release.set()
     assert stall.arrived.wait(60)
-    terminal.press("C-p")  # unlike a draft, a dialog shows when heeler has heard of it
-    home.wait_for_session(need="dialog")
     stall.release.set()
-    home.wait_for_note("defer", "the reply was empty")
+    home.wait_for_session(need="draft")
+    assert len(model.requests) == 2
+    terminal.press("BSpace", "BSpace", "BSpace")
+    assert NUDGE in model.wait_for(3).text
     assert not (home.project / "early").exists()
 
 

@@ -46,6 +46,7 @@ export async function server({ client, directory, worktree }) {
     const messages = await api.call("get", `/session/${id}/message`);
     const supervised = new SupervisedOne(id, api, messages, { passes, watched });
     sessions.set(id, supervised);
+    channel.postMessage({}); // the human may be typing in it already
     await supervised.session.open();
   };
   /** @param {string} id @param {string} [signal] */

@@ -49,6 +49,7 @@ export async function setup(ctx) {
       close(supervised, signal),
     );
     sessions.set(id, supervised);
+    supervised.lookForHuman(rootOf);
     await supervised.session.open();
   };
   /** @param {Supervised} supervised @param {string} [signal] */

@@ -272,6 +272,15 @@ export class SupervisedTwo extends Supervised {
     this.human.askedQuestions(form.id, form.metadata?.tool?.id, questions, answerable ? choose : undefined);
   }
 
+  /** Takes a draft or a dialog from the newest reports of the TUIs that show this session.
+   * @param {(id: string) => Supervised | undefined} rootOf */
+  lookForHuman(rootOf) {
+    const showing = screens.of(this.id).filter(({ report }) => rootOf(report.session) === this);
+    const any = (/** @type {"draft" | "dialog"} */ kind) =>
+      showing.some(({ report }) => report.presence[kind]);
+    this.human.typing({ draft: any("draft"), dialog: any("dialog") });
+  }
+
   /** A TUI has reported, or has gone.
    * @param {import("./screens.mjs").Report | undefined} news
    * @param {(id: string) => Supervised | undefined} rootOf */
@@ -280,10 +289,7 @@ export class SupervisedTwo extends Supervised {
     if (tuis.some(({ report }) => report === news)) this.signal = news?.signal ?? "unknown";
     const left = this.#shown && !tuis.length;
     this.#shown = tuis.length > 0;
-    const showing = tuis.filter(({ report }) => rootOf(report.session) === this);
-    const any = (/** @type {"draft" | "dialog"} */ kind) =>
-      showing.some(({ report }) => report.presence[kind]);
-    this.human.typing({ draft: any("draft"), dialog: any("dialog") });
+    this.lookForHuman(rootOf);
     // During a run it takes two presses of Escape, and OpenCode then reports an interrupt.
     const escape = news?.escape && rootOf(news.session) === this;
     if (escape && this.#run) this.escapeKeyAt = Date.now();
