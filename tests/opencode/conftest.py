@@ -8,7 +8,7 @@ import pytest
 from supervisor.journal import reader
 from tests.harness.home import HEELER, Home
 from tests.harness.model import Model
-from tests.harness.opencode import TWO, Opencode
+from tests.harness.opencode import TWO, Opencode, free_port
 from tests.harness.waiting import PATIENCE, wait_until
 
 EXPERIMENTS = {
@@ -18,6 +18,10 @@ SETTINGS = {
     "permission": {"bash": {"rm *": "ask", "sudo *": "deny"}},
     "agent": {"title": {"disable": True}, "narrow": {"permission": {"*": "deny", "bash": "allow"}}},
 }
+
+
+def client_of(url):
+    return httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False)
 
 
 class Chat:
@@ -82,6 +86,19 @@ def either(request, home, model, open_terminal):
     return Opencode(home, model, open_terminal, request.param)
 
 
+@pytest.fixture
+def shown(opencode):
+    """A chat with no prompt yet, and the terminal of the TUI that shows it."""
+    port = free_port()
+    terminal = opencode.tui(f"--port={port}")
+    with client_of(f"http://127.0.0.1:{port}") as client:
+        chat = Chat(opencode, client)
+        chat.post("/tui/select-session", sessionID=chat.id)
+        terminal.wait_until_gone("Ask anything")
+        terminal.wait_for("ctrl+p commands")
+        yield chat, terminal
+
+
 @pytest.fixture(scope="module")
 def served():
     with closing(Home()) as home, closing(Model()) as model:
@@ -91,7 +108,7 @@ def served():
         # Installed and also run, which must supervise once.
         assert home.heeler("install", "opencode").returncode == 0
         url = opencode.serve(HEELER, "run", "opencode", env=EXPERIMENTS | {"TMUX_PANE": "%99"})
-        with httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False) as client:
+        with client_of(url) as client:
             yield opencode, client
 
 

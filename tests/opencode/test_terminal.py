@@ -2,12 +2,11 @@
 
 import json
 
-import httpx
 import pytest
 
-from tests.harness.opencode import ONE, TWO, Opencode, free_port
+from tests.harness.opencode import ONE, TWO, Opencode
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
-from tests.harness.waiting import PATIENCE, wait_until
+from tests.harness.waiting import wait_until
 
 pytestmark = pytest.mark.long
 
@@ -93,19 +92,11 @@ def test_heeler_off_leaves_opencode_alone(opencode, model, home):
     assert not home.socket.exists()
 
 
-def test_a_draft_from_before_a_sessions_first_prompt_defers_a_nudge(opencode, model, home):
-    port = free_port()
+def test_a_draft_from_before_a_sessions_first_prompt_defers_a_nudge(shown, model):
+    chat, terminal = shown
     model.script(say(""), DONE)
-    terminal = opencode.tui(f"--port={port}")
-    url = f"http://127.0.0.1:{port}"
-    with httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False) as client:
-        id = client.post("/session", json={}).json()["id"]
-        client.post("/tui/select-session", json={"sessionID": id}).raise_for_status()
-        terminal.wait_until_gone("Ask anything")
-        terminal.wait_for("ctrl+p commands")
-        terminal.type("xyz")
-        terminal.wait_for("xyz")
-        prompt = {"parts": [{"type": "text", "text": "first task"}]}
-        client.post(f"/session/{id}/prompt_async", json=prompt).raise_for_status()
-    home.wait_for_session(need="draft")
+    terminal.type("xyz")
+    terminal.wait_for("xyz")
+    chat.submit("first task")
+    chat.wait_for(need="draft")
     assert len(model.requests) == 1
