@@ -310,7 +310,7 @@ class Session:
                 reply = link.call(METHODS[type(event)], texts.repaired(event), Reply, patient)
             except RpcError as error:
                 self._notice(f"an event was refused: {error}")
-        if reply is None and not (link and held):
+        if reply is None and not (link and held) and not isinstance(event, events.Presence):
             self._miss()
         return reply
 
@@ -360,11 +360,12 @@ class _Owner:
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._described = events.Presence()
 
     def describe(self) -> Any:
         session = self._session
         with session._lock:
-            session._reported = session._missed
+            session._reported, self._described = session._missed, session._memory.presence
             snapshot = replace(
                 session._memory,
                 stop=(stop := session._memory.stop)
@@ -392,6 +393,9 @@ class _Owner:
         # A stream that has gone silent would never tell a new daemon that it is open.
         if output := self._session._output:
             link.notify("output", output)
+        # A draft or a dialog can come or go while an attach is on its way.
+        if (presence := self._session._memory.presence) != self._described:
+            link.notify("presence", texts.repaired(presence))
 
     def detached(self, reason: str) -> None:
         self._session._view = None

@@ -23,6 +23,7 @@ const steps = {
   refused: (command) => session.result({ call: call(command), ok: false, digest: digest(""), refused: true }),
   ran: (command, text) => session.result({ call: call(command), ok: true, digest: digest(text) }, text),
   streamed: (...deltas) => deltas.forEach((delta) => session.streamed(delta)),
+  draft: (draft) => session.presence({ draft }),
   turn: () => session.tell("turn"),
   async stop({ text = "", tail = [], open = false, ...facts }) {
     busy = false;

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+from actors.messages.events import Presence
 from supervisor.client import Agent, Message, Session
 
 session = Session("s1", Agent("bare", str(Path.cwd()), headless=True), wake=lambda prompted: None)
@@ -25,6 +26,7 @@ steps = {
     ),
     "ran": lambda command, text: session.ran("bash", {"command": command}, text),
     "streamed": lambda *deltas: [session.streamed(delta) for delta in deltas],
+    "draft": lambda draft: session.report(Presence(draft)) and None,
     "turn": session.turn,
     "stop": stop,
     "close": session.close,

@@ -49,13 +49,15 @@ class Kit:
         self.result()
         return attach
 
-    def accept(self, knows_facts=True):
+    def accept(self, knows_facts=True, meanwhile=lambda: None):
         self._socket, _ = self._listener.accept()
         self._socket.settimeout(PATIENCE)
         self._lines = self._socket.makefile("rb")
-        return self.expect(
-            "attach", {"protocol": 1, "version": "", "pid": 1, "knows_facts": knows_facts}
-        )
+        attach = self.expect("attach")
+        meanwhile()
+        welcome = {"protocol": 1, "version": "", "pid": 1, "knows_facts": knows_facts}
+        self.write(id=self.last["id"], result=welcome)
+        return attach
 
     def signal(self, number):
         self._process.send_signal(number)
@@ -169,6 +171,18 @@ def test_while_the_gate_is_open_only_a_repeated_call_waits_for_its_verdict(kit):
             kit.write(id=kit.last["id"], result={"block": "no"})
         waited.append(kit.result())
     assert waited == ["", "", "no", "", "", ""]
+
+
+@pytest.mark.parametrize("draft", [False, True])
+def test_a_draft_that_comes_or_goes_during_an_attach_is_reported_after_it(kit, draft):
+    kit.start()
+    kit.begin("draft", not draft)
+    kit.expect("presence")
+    kit.hang_up()
+    kit.result()
+    attach = kit.accept(meanwhile=lambda: (kit.begin("draft", draft), kit.result()))
+    assert attach["snapshot"]["presence"]["draft"] is not draft
+    assert kit.expect("presence")["draft"] is draft
 
 
 def report(kit, asked, text="ok", meanwhile=lambda: None):

@@ -88,6 +88,8 @@ export class Session {
   #resultsMatter = false;
   /** `memory.missed` as the last snapshot had it. */
   #reported = 0;
+  /** Since the last snapshot. A draft can come or go while an attach is on its way. */
+  #presenceChanged = false;
   /** @type {Promise<unknown>} */
   #lastRequest = Promise.resolve();
 
@@ -102,6 +104,7 @@ export class Session {
       attached: () => {
         // A stream that has gone silent would never tell a new daemon that it is open.
         if (this.#output) this.tell("output", this.#output);
+        if (this.#presenceChanged) this.tell("presence", this.memory.presence);
         safely(() => agent.show());
       },
       detached: (reason) => {
@@ -323,6 +326,7 @@ export class Session {
   /** @param {wire.Presence} change */
   presence(change) {
     const closed = change.dialog === false && { text: "", options: [], question: "" };
+    this.#presenceChanged = true;
     this.tell("presence", Object.assign(this.memory.presence, change, closed));
   }
 
@@ -354,7 +358,7 @@ export class Session {
   #describe() {
     const { id, about, now, files } = this.#agent;
     const { approval, missed, unheardRefusal, ...rest } = this.memory;
-    this.#reported = missed;
+    [this.#reported, this.#presenceChanged] = [missed, false];
     const own = files?.() ?? [];
     this.#files = JSON.stringify(own);
     return {
