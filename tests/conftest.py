@@ -1,8 +1,10 @@
+import contextlib
 import os
 import signal
 
 import pytest
 
+from supervisor.problem import Problem
 from tests.harness.checks import EndlessCheck
 from tests.harness.home import Home
 from tests.harness.model import Model
@@ -36,13 +38,22 @@ def is_long(item):
     return item.get_closest_marker("long") is not None
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A failure comes with what heeler had decided, and what was on each screen."""
+    report = yield
+    if report.failed and (home := getattr(item, "funcargs", {}).get("home")):
+        with contextlib.suppress(Problem, OSError):  # some tests spoil the journal
+            report.sections.append(("heeler's story", home.story()))
+        report.sections += [("a terminal", terminal.screen()) for terminal in home.terminals]
+    return report
+
+
 @pytest.fixture
 def home():
     home = Home()
     yield home
-    story = home.daemon_log()
     home.close()
-    print(story)  # pytest shows it if the test failed
 
 
 @pytest.fixture
@@ -54,14 +65,12 @@ def model():
 
 @pytest.fixture
 def open_terminal(home):
-    terminals = []
-
     def open_terminal(*command, **size):
-        terminals.append(Terminal(home, *command, **size))
-        return terminals[-1]
+        home.terminals.append(Terminal(home, *command, **size))
+        return home.terminals[-1]
 
     yield open_terminal
-    for terminal in terminals:
+    for terminal in home.terminals:
         terminal.close()
 
 

@@ -36,13 +36,6 @@ def kill_agent(run, number=signal.SIGKILL):
     (launched or [process])[0].send_signal(number)
 
 
-def wait_until_saved(agent, text):
-    """Claude Code writes its session a moment late, and can't reopen what it hasn't written."""
-    if agent.name == "claude":
-        files = agent.home.path / ".claude/projects"
-        wait_until(lambda: any(text in path.read_text() for path in files.rglob("*.jsonl")))
-
-
 def wait_for_the_end(home, **fields):
     summary = home.wait_for_session(attached=False, **fields)
     wait_until(lambda: not home.strays(), lambda: [p.cmdline() for p in home.strays()])
@@ -55,7 +48,7 @@ def test_a_killed_agent_is_revived_once_its_tool_has_been_ended(agent, model, ho
     model.script(call(plan()), call(bash("cat pipe")), call(update(1)), DONE)
     run = agent.start_headless(options=["--revive", "--check", "true"])
     with (home.project / "pipe").open("wb", buffering=0) as pipe:
-        wait_until_saved(agent, "cat pipe")
+        agent.wait_until_saved("cat pipe")
         kill_agent(run)
         model.wait_for(3)
         with pytest.raises(BrokenPipeError):
@@ -138,7 +131,7 @@ def test_a_plan_whose_agent_was_killed_can_still_be_answered(agent, model, home,
     model.script(call(plan("drop it")), call(bash("touch made")), ASKS)
     run = agent.start_headless(options=["--approval", "ask", "--revive"])
     about = home.wait_for_session(need="approval")["about"]
-    wait_until_saved(agent, "drop it")
+    agent.wait_until_saved("drop it")
     kill_agent(run)
     finish(run)
     assert len(model.requests) == 1

@@ -84,6 +84,7 @@ def test_a_killed_session_goes_on_with_its_model_or_a_fallback_until_it_is_delet
     model.script(call(bash("touch first")), hangs, ASKS, ASKS)
     process = start(agent, *arguments)
     wait_until(hangs.arrived.is_set, home.story)
+    agent.wait_until_saved("touch first")
     os.killpg(process.pid, signal.SIGKILL)
     finish(process)
     closed = conversation(home, arguments)

@@ -80,6 +80,11 @@ class Claude(Driver):
     def headless_arguments(self, prompt, resume):
         return ["-p", *["--continue"] * resume, prompt]
 
+    def wait_until_saved(self, text):
+        """Claude Code writes its session a moment late."""
+        files = self.home.path / ".claude/projects"
+        wait_until(lambda: any(text in path.read_text() for path in files.rglob("*.jsonl")))
+
     def print(self, *arguments, options=(), **popen):
         command = [HEELER, "run", *options, "claude", "-p", *arguments]
         result = finish(self.home.start(*command, **popen))

@@ -40,6 +40,9 @@ class Driver:
     def trust_installed(self):
         """Take whatever step `heeler install` leaves to the user."""
 
+    def wait_until_saved(self, text):
+        """Until a kill would leave a session that holds the text, and so can be reopened."""
+
     def start_headless(self, prompt="go", resume=False, options=(), **popen):
         arguments = self.headless_arguments(prompt, resume)
         return self.home.start(HEELER, "run", *options, self.name, *arguments, **popen)

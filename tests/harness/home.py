@@ -31,7 +31,7 @@ class Home:
         self.socket = self.path / ".local/state/heeler/heeler.sock"
         self.journal = self.socket.with_name("journal.sqlite3")
         self.env = {"HOME": str(self.path), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
-        self._processes = []
+        self.terminals, self._processes = [], []
 
     def write(self, name, content):
         path = self.path / name
