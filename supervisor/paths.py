@@ -32,6 +32,11 @@ def runs_folder() -> Path:
     return state_folder() / "runs"
 
 
+def adapters_folder() -> Path:
+    """For the sockets and the generated files of adapters that have a process of their own."""
+    return state_folder() / "adapters"
+
+
 def worktrees_folder() -> Path:
     return xdg("XDG_DATA_HOME", ".local/share") / "heeler" / "worktrees"
 

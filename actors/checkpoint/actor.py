@@ -79,6 +79,8 @@ def _to_append(state: CheckpointState, told: FromUnstall) -> str:
     """Stored delivery: say only what is new, since it stays in the history."""
     event = told.moment.event
     match event:
+        case ev.Prompt() if Fact.PLAN_WANTED in told.facts:
+            text = texts.INVITATION
         case ev.Prompt(origin="human") | ev.History(change="compacted"):
             text = _orientation(state, told)
         case ev.Prompt() | ev.ToolResult() | ev.History() if state.due and not told.gate.shut:

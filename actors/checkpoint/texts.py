@@ -10,6 +10,12 @@ are worded. List each conditional rule that doesn't apply yet, with the reason, 
 Put plan() and your first tool calls in the same message, plan() first. Later, put task_todo in \
 the same message as the work it records. If you can answer without tools, just answer."""
 
+# For an agent whose tools can't be blocked.
+INVITATION = """\
+[plan first] If this task needs tools, call heeler's plan tool before any other, with the real \
+steps as todos, and keep that list true with task_todo. This note is automatic, and not from the \
+user."""
+
 UNATTENDED = """\
 Nobody is watching this run and nobody will answer a question. Do what was asked, mark what needs \
 a decision as blocked, and go on with the rest."""

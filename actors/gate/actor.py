@@ -28,6 +28,7 @@ class _Step:
         context = told.moment.context
         self.settings = context.settings.gate
         self.left_to_another = "orientation" in context.agent.leaves
+        self.ungated = context.agent.ungated
         self.active = self.settings.needs_approval or (
             self.settings.enabled and not self.left_to_another
         )
@@ -131,6 +132,10 @@ class _Step:
         state.unsure = state.asked = False
         if not self.active:
             return
+        if self.ungated and settings.needs_approval:
+            self.out.do(
+                Notice("tools will not wait for approval: they can't be blocked", "warning")
+            )
         if self.todo.checklist.open and (continues_plan or not settings.needs_approval):
             self._move(Open(), "the list has open items")
         # Nothing that makes planning optional applies to a plan that the human has to approve.
@@ -165,6 +170,9 @@ class _Step:
             self._move(Armed(), "no plan has been approved")
 
     def _move(self, position: Position, reason: str) -> None:
+        if self.ungated and not isinstance(position, Open):
+            self.facts += (Fact.PLAN_WANTED,) * isinstance(position, Armed)
+            position, reason = Open(), f"{reason}, but this agent's tools can't be blocked"
         self.state.position, self.state.loop = position, None
         self.out.note("gate", f"{'armed' if isinstance(position, Armed) else 'open'}: {reason}")
 
@@ -241,7 +249,7 @@ class _Step:
 
     def _breaks_loops(self) -> bool:
         unstall = self.moment.context.settings.unstall
-        return unstall.is_on(self.state.unstall_switch) and not unstall.shadow
+        return unstall.is_on(self.state.unstall_switch) and not (unstall.shadow or self.ungated)
 
     def _warning(self) -> str:
         loop = self.state.loop

@@ -53,3 +53,12 @@ class Agent(Struct, frozen=True):
     pane: str = ""
     # The adapter is `heeler run` itself, which speaks for an agent that is not running.
     stand_in: bool = False
+    # The adapter hears of tool calls, but can't keep one from running.
+    ungated: bool = False
+    # Whether an open stop can wait for the judge, a check or a limit. If this is not given, it can
+    # in a headless agent. Any other stop is open only for a nudge that comes at once.
+    holds_stops: bool | None = None
+
+    @property
+    def can_hold(self) -> bool:
+        return self.headless if self.holds_stops is None else self.holds_stops

@@ -48,7 +48,7 @@ class View(Struct, frozen=True):
     steering: bool = False
     # The session has a cap on tokens or cost, so each request to the model needs a yes.
     capped: bool = False
-    # For a stand-in: nothing more will be asked of it.
+    # For a stand-in or a headless agent: nothing more will be asked of its adapter.
     settled: bool = False
 
 

@@ -46,6 +46,7 @@ class Fact(Enum):
     PROGRESS = auto()
     # From the gate.
     BLOCKED = auto()
+    PLAN_WANTED = auto()  # this prompt would arm the gate, but the agent's tools can't be blocked
     OVERSPENDING = auto()  # the run goes on past its cap, and only an abort will end it
     REPEATED = auto()  # the call is one of the last few, so its result may show a loop
     LOOP_BUILDING = auto()  # and so may the working tree, since the results have repeated too
@@ -89,7 +90,7 @@ class UnstallView(Struct, frozen=True):
     patience: float
     # The human's words wait for the next tool's result.
     steering: bool
-    # The session has a stand-in, and nothing is left for it to do.
+    # The session is headless, and nothing is left for its adapter to do.
     settled: bool
 
 

@@ -97,6 +97,8 @@ class Summary(Standing):
     project: str
     branch: str
     headless: bool
+    # Its tools can't be blocked, so it is offered `plan` but not held to it.
+    ungated: bool
     resume: str
     pane: str
     # Identifies the `heeler run` that started the agent.
@@ -123,6 +125,7 @@ def completed(fields: dict[str, Any]) -> Summary:
     if "reopenable" not in fields:
         fields |= {"reopenable": False, "detached": False, "stand_in": False}
     fields.setdefault("changed_tests", [])
+    fields.setdefault("ungated", False)
     summary: Summary = fields  # type: ignore[assignment]
     return summary
 

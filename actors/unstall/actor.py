@@ -15,7 +15,7 @@ from actors.unstall.machine import Machine
 from actors.unstall.situation import Situation
 from actors.unstall.state import UnstallState
 
-# How long an adapter holds a headless stop for a daemon that has gone. A restart or an upgrade
+# How long an adapter holds a stop for a daemon that has gone. A restart or an upgrade
 # takes seconds. A wait of hours is worth more patience than a judge's answer or a check.
 WAITING_PATIENCE_SECONDS = 45
 OTHER_PATIENCE_SECONDS = 10
@@ -99,8 +99,7 @@ def _holds_stop(state: UnstallState, here: Situation) -> bool:
     phase = state.phase
     if isinstance(phase, WITH_ORDER):
         return bool(phase.stop and phase.stop.open)
-    # Anywhere else than headless, holding it for longer than an order would keep the human waiting.
-    if not (here.agent.headless and (stop := phases.stop_of(phase)) and stop.open):
+    if not (here.agent.can_hold and (stop := phases.stop_of(phase)) and stop.open):
         return False
     looking = changes.is_looking(state, here.agent.can) and stop.reason != "aborted"
     return looking or isinstance(phase, SLOW)
@@ -110,10 +109,10 @@ def _view(here: Situation) -> UnstallView:
     state, patience = here.state, 0
     braked = state.controls.escaped and here.settings.unstall.suppress_after_abort
     # It is told ahead of any stop, since the daemon may go before it has answered one.
-    if here.agent.headless:
+    if here.agent.can_hold:
         waiting = isinstance(state.phase, phases.Waiting | phases.Queued)
         patience = WAITING_PATIENCE_SECONDS if waiting else OTHER_PATIENCE_SECONDS
-    settled = here.agent.stand_in and isinstance(state.phase, phases.Holding | phases.Idle)
+    settled = here.agent.headless and isinstance(state.phase, phases.Holding | phases.Idle)
     settled = settled and not changes.is_looking(state, here.agent.can)
     steering = here.queued_words is not None
     return UnstallView(_footer(here, braked), braked, patience, steering, settled)

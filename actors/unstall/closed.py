@@ -51,7 +51,7 @@ def take_stock(here: Situation, ended: Ended, out: Output) -> tuple[Stop, Decisi
     if isinstance(phase, Idle | Holding) and not is_lost:
         return stop, None
     # An agent that held its stop open didn't mean to go. One that had an order may have begun it.
-    died_on_it = reported and reported.open and not ended.revive
+    died_on_it = reported and reported.open and here.agent.can_hold and not ended.revive
     if isinstance(phase, Pending) and not (died_on_it or isinstance(phase, Acting)):
         return stop, _go_on(here, phase, stop, out)
     stop = replace(made_up, model=state.model)

@@ -48,7 +48,7 @@ def obey(here: Situation, command: Command, out: Output) -> Decision | None:
             state.controls.paused = True
             out.note("command", "paused")
             out.say("Paused: no nudges until `heeler resume`.")
-            if here.agent.headless and isinstance(phase, Waiting):
+            if here.agent.can_hold and isinstance(phase, Waiting):
                 return Escalate(Need.STALL, "paused during a wait", notice=None)
         case "dismiss":
             state.dismissed, state.undelivered, state.controls.owed = True, "", None
@@ -115,7 +115,7 @@ def _reply(here: Situation, text: str, about: str | None, out: Output) -> Decisi
     """The human's own words, so no guard applies. But they answer only what the human saw."""
     state, phase = here.state, here.state.phase
     hold = phase if isinstance(phase, Holding) else None
-    held_open = isinstance(phase, Pending) and phase.stop.open and here.agent.headless
+    held_open = isinstance(phase, Pending) and phase.stop.open and here.agent.can_hold
     # The human sees each option masked, and the agent must get it as it offered it.
     offered = (*state.controls.presence.options, *(hold.options if hold else ()))
     text, *alike = {option for option in offered if mask(option) == text} or {text}

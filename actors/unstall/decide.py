@@ -66,7 +66,7 @@ class Decider:
         self.state.finding = Finding(Verdict.UNKNOWN)
         if stop.queued and stop.reason != "interrupted":  # an abort leaves the queue standing
             return ExpectRun("more input is queued")
-        if not ask and guards.awaits_stand_in(here, stop):
+        if not ask and guards.awaits_stand_in(here, stop) and not self._can_nudge_at_once():
             return StandBy(here.now + watchdog.EXIT_SECONDS, "the agent is about to exit")
         if stop.handled_by:
             until = watchdog.standby_until(here, stop, for_a_job=stop.background)
@@ -147,6 +147,18 @@ class Decider:
     def recover(self) -> Decision:
         return self._count(choice.choose(self.here, self.stop, self.out))
 
+    def _can_nudge_at_once(self) -> bool:
+        """A sure stall needs no judge and no wait, so the agent need not exit and be reopened."""
+        if not self.stop.open or self.stop.reason != "stop":
+            return False
+        finding, _ = detect(self.here.context.chain.detectors, self.here.evidence(self.stop))
+        return finding.verdict is Verdict.STALLED or self._is_sure_enough(finding)
+
+    def _is_sure_enough(self, finding: Finding) -> bool:
+        return bool(
+            is_sure_form(self.stop.text, finding) and self.here.evidence(self.stop).workable
+        )
+
     def _offered(self) -> Decision:
         """An offer is never nudged. But headless, it may be an offer of work that was asked for."""
         headless = self.here.agent.headless
@@ -210,11 +222,11 @@ class Decider:
 
     def _in_doubt(self, finding: Finding) -> Decision:
         here = self.here
-        if is_sure_form(self.stop.text, finding) and here.evidence(self.stop).workable:
+        if self._is_sure_enough(finding):
             reason = f"{finding.reason}, with todos open"
             return self._verdict(Finding(Verdict.STALLED, finding.cause, reason))
         if not (no_judge := guards.no_judge(here, self.stop)):
-            urgent = finding.verdict is Verdict.SUSPECT or here.agent.headless or here.queued_words
+            urgent = finding.verdict is Verdict.SUSPECT or here.agent.can_hold or here.queued_words
             return Consult(0 if urgent else here.settings.judge.idle_seconds)
         return self._conclude(no_judge.reason, doubted=no_judge.kind is Kind.BUDGET)
 

@@ -74,9 +74,9 @@ def barrier(here: Situation, stop: Stop | None, *, later: bool = False) -> Barri
 
 
 def awaits_stand_in(here: Situation, stop: Stop) -> bool:
-    """The agent can't go on from this stop, but it will exit, and its keeper can reopen it."""
+    """The agent can't wait at this stop, but it will exit, and its keeper can reopen it."""
     kept = here.agent.headless and here.settings.kept_run
-    return bool(kept and not stop.open and not _reachable(here, stop, later=True))
+    return bool(kept and not _reachable(here, stop, later=True))
 
 
 def no_judge(here: Situation, stop: Stop) -> Barrier | None:
@@ -164,6 +164,6 @@ def _reachable(here: Situation, stop: Stop, later: bool) -> bool:
     watchful = Can.SEE_ESCAPE in can and Can.SEE_QUIT in can
     if Can.WAKE in can and (watchful or here.settings.recovery.wake_unseen):
         return True
-    # Otherwise the adapter must be waiting for the stop's answer, as only a headless one does long.
+    # Otherwise the adapter must be waiting for the stop's answer, which only some can do for long.
     still_waiting = isinstance(here.event, Stop) or isinstance(here.state.phase, Acting)
-    return stop.open and (here.agent.headless or (still_waiting and not later))
+    return stop.open and (here.agent.can_hold or (still_waiting and not later))

@@ -295,9 +295,11 @@ class Machine:
                 self._enter(
                     Judging(stop, now + idle if idle else None), "judge", f"asking the judge{after}"
                 )
+                self._explain_hold()
             case to.Check(check, doubt) if stop:
                 self.state.counts.check = check
                 self._enter(Checking(stop, check, doubt), "check", f"running `{check.command}`")
+                self._explain_hold()
             case to.Enqueue(after) if stop:
                 self._queue(stop, Nudge(), after)
             case to.Act(action) if stop:
@@ -545,6 +547,11 @@ class Machine:
         """Only the TUI's notices can be turned off: headless, they are the run's only account."""
         if self.here.settings.unstall.notify or self.here.agent.headless:
             self.out.do(Notice(text, level))
+
+    def _explain_hold(self) -> None:
+        """A human whose turn is kept open would otherwise take the agent for hung."""
+        if self.here.agent.can_hold and not self.here.agent.headless:
+            self._tell(self.state.decision)
 
     def _next_order(self) -> int:
         self.state.orders += 1

@@ -48,7 +48,7 @@ def doctor(as_json: bool) -> None:
     """Check the installation, and say how to fix each fault."""
     checks = {"socket": _socket, "daemon": _daemon, "journal": _journal, "units": _units}
     checks |= {"config": _config, "judge": _judge}
-    checks |= {name: partial(_agent, name) for name in hosts.NAMES}
+    checks |= {name: partial(_agent, name) for name in hosts.names()}
     results = []
     for name, check in checks.items():
         try:

@@ -3,11 +3,12 @@
 import click
 
 from supervisor import hosts
+from supervisor.cli.agent_name import AgentName
 from supervisor.hosts.install.changes import Changes
 from supervisor.plain import plain
 from supervisor.problem import Problem
 
-agent_argument = click.argument("agent", type=click.Choice(hosts.NAMES))
+agent_argument = click.argument("agent", type=AgentName(), metavar="AGENT")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes; make none.")
 
 
@@ -16,7 +17,10 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes;
 @click.option("--replace", is_flag=True, help="Switch off extensions that do the same job.")
 @dry_run_option
 def install(agent: str, replace: bool, dry_run: bool) -> None:
-    """Supervise an agent whenever it runs."""
+    """Supervise an agent whenever it runs.
+
+    AGENT is pi, claude, codex, opencode, copilot or qwen.
+    """
     host = hosts.load(agent)
     if too_old := host.too_old():
         raise Problem(too_old.line)

@@ -18,8 +18,9 @@ from supervisor.cli import sessions
 from supervisor.cli.orders import optional_session
 from supervisor.plain import one_line
 from supervisor.problem import Problem
-from supervisor.runs import autostart, detached, leftovers, spawn
+from supervisor.runs import detached, leftovers, spawn
 from supervisor.runs.folder import Folder
+from supervisor.wire import autostart
 
 GRACE_SECONDS = 5
 

@@ -15,6 +15,7 @@ COMMANDS = {
     "Supervise agents": {
         "run": "run",
         "cancel": "keep",
+        "acp": "acp",
         "install": "install",
         "uninstall": "install",
         "demo": "demo",

@@ -21,8 +21,7 @@ from supervisor.notify.pairing import pair
 from supervisor.notify.telegram import Bot
 from supervisor.plain import one_line
 from supervisor.problem import Problem
-from supervisor.runs import autostart
-from supervisor.wire import control
+from supervisor.wire import autostart, control
 
 # 128 bits. A topic's name is all that keeps it private on a public server.
 TOPIC_BYTES = 16

@@ -8,8 +8,7 @@ from actors.standing.summary import Summary
 from supervisor.cli import sessions
 from supervisor.plain import one_line
 from supervisor.problem import Problem
-from supervisor.runs import autostart
-from supervisor.wire import control
+from supervisor.wire import autostart, control
 
 session_argument = click.argument("session", shell_complete=sessions.complete_session)
 optional_session = click.argument(

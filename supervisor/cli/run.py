@@ -17,8 +17,16 @@ from msgspec.structs import replace
 from actors.standing.exit_codes import UNSUPERVISED
 from supervisor import hosts, paths
 from supervisor.cli import sessions
+from supervisor.cli.agent_name import AgentName
 from supervisor.cli.config import config_here
-from supervisor.config.options import KEEPER, RUN_VARIABLES, SUBMITTED, options_layer, parse_until
+from supervisor.config.options import (
+    KEEPER,
+    PROXIED,
+    RUN_VARIABLES,
+    SUBMITTED,
+    options_layer,
+    parse_until,
+)
 from supervisor.hosts.host import Host
 from supervisor.plain import one_line
 from supervisor.problem import Problem
@@ -39,6 +47,7 @@ Examples:
   heeler run --check "pytest -q" --wait 8h pi -p "Fix the parser" && git push
   heeler run --detach --worktree --name dates claude -p "Fix the date parser"
   heeler run --detach --after dates codex exec "Document it"
+  heeler run acp --prompt "Fix the parser" -- gemini --acp --yolo
 """
 
 
@@ -60,7 +69,7 @@ Examples:
 @click.option("--after", metavar="NAME", help="Start in that run's folder once it has succeeded.")
 @click.option("--worktree", is_flag=True, help="Work in a new git worktree, on heeler/NAME.")
 @click.option("--revive/--no-revive", default=None, help="Reopen a headless agent that crashes.")
-@click.argument("agent", type=click.Choice(hosts.NAMES))
+@click.argument("agent", type=AgentName(acp=True), metavar="AGENT")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def run(
     agent: str,
@@ -73,8 +82,9 @@ def run(
 ) -> None:
     """Run one agent under supervision.
 
-    Everything after AGENT goes to the agent. Each option is also an environment variable:
-    --wait is HEELER_WAIT.
+    AGENT is pi, claude, codex, opencode, copilot or qwen, and everything after it goes to the
+    agent. Or it is acp, for any agent that speaks the Agent Client Protocol. Each option is also
+    an environment variable: --wait is HEELER_WAIT.
     """
     if after and (worktree or not detach):
         raise click.UsageError("--after goes with --detach, and uses that run's own worktree.")
@@ -181,13 +191,12 @@ def _enter_worktree() -> None:
 
 
 def _read_configuration(agent: str) -> None:
-    config = config_here(agent)
+    config, host = config_here(agent), hosts.load(agent)
     if config.file.faults:
         raise Problem(f"{config.file.faults[0]}; nothing was started")
     if os.environ.get("HEELER_APPROVAL") == "ask" and not config.settings.gate.enabled:
         raise Problem("--approval ask needs the gate, so it can't go with --no-gate")
-    if config.settings.budget.max_cost and not hosts.load(agent).reports_cost:
-        raise Problem(f"{agent} reports no cost, so a cap on cost can't be kept; use --max-tokens")
+    host.require_enforceable(config.settings)
     if config.settings.budget.max_cost or config.settings.budget.max_tokens:
         sessions.require_current_daemon("keep a cap")
     if config.settings.gate.needs_approval:
@@ -201,6 +210,8 @@ def _prepare_environment() -> None:
         os.environ.pop(f"HEELER_{name}", None)
     for name in (KEEPER, SUBMITTED):
         os.environ.pop(name, None)
+    if os.environ.pop(PROXIED, None):
+        os.environ.pop("HEELER", None)
     given = options_layer(os.environ)
     if problems := [*given.faults, *(problem.rpartition("; ")[0] for problem in given.problems)]:
         raise Problem(problems[0])

@@ -40,6 +40,7 @@ def _rows(summary: Summary, id: str, width: int) -> Iterator[list[tuple[str, str
         f"{nudges} nudge{'s' * (nudges != 1)}" if nudges else "",
         costs.brief(summary["usage"]),
         "paused" if summary["paused"] else "",
+        "plan not enforced" if summary["ungated"] else "",
         f"judge: {summary['judge']}",
     ]
     yield [("  " + show.fit(" · ".join(filter(None, facts)), width - 2, pad=False), "dim")]

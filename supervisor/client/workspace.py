@@ -50,6 +50,12 @@ def located(agent: Agent) -> Agent:
     return agent
 
 
+def up_to_repository(cwd: Path) -> list[Path]:
+    folders = [cwd, *cwd.parents]
+    root = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+    return folders[: root + 1]
+
+
 def reopening(cwd: str, *arguments: str) -> str:
     """The shell command that opens a session again, supervised and from any folder."""
     return f"cd {shlex.quote(cwd)} && {shlex.join(['heeler', 'run', *arguments])}"

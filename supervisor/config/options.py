@@ -46,6 +46,8 @@ FLAGS = ("HEELER_NAME", *OPTIONS, "HEELER_UNTIL")
 # Holds the run's id if it can be reopened. Tools inherit it, which is how they are found again.
 KEEPER = "HEELER_KEEPER"
 SUBMITTED = "HEELER_SUBMITTED"
+# Beside HEELER=off, it says that the ACP proxy set that, to keep its agent's own adapter out.
+PROXIED = "HEELER_PROXIED"
 RUN_VARIABLES = (*FLAGS, "HEELER_RUN", KEEPER, SUBMITTED)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from actors.messages.agent import Can, Model
+from actors.messages.settings import Settings
 from supervisor.config.layers import Layer
 from supervisor.hosts import versions
 from supervisor.hosts.install.changes import Changes
@@ -74,8 +75,9 @@ class Host(ABC):
     remembers_errors = False
     # What heeler can do for a session while it has no agent, besides reopening it.
     can_when_closed: frozenset[Can] = frozenset()
-    # Whether the agent says what its requests cost, at least for some models.
-    reports_cost = True
+    # Whether the agent says what its requests cost, at least for some models, and what they use.
+    reports_cost = reports_tokens = True
+    blocks_tools = True
 
     def executable(self) -> str:
         if path := shutil.which(self.name):
@@ -100,6 +102,18 @@ class Host(ABC):
                 return None
         finding = f"{self.name} {version} is too old: heeler needs {series.oldest} or newer"
         return Fault(finding, series.command)
+
+    def require_enforceable(self, settings: Settings) -> None:
+        """A safeguard that the user has asked for is kept, or nothing is started."""
+        budget = settings.budget
+        if settings.gate.needs_approval and not self.blocks_tools:
+            raise Problem(f"{self.name} can't block a tool, so plans can't wait for your approval")
+        if (budget.max_cost or budget.max_tokens) and not self.reports_tokens:
+            raise Problem(f"{self.name} reports no tokens or cost, so a cap can't be kept")
+        if budget.max_cost and not self.reports_cost:
+            raise Problem(
+                f"{self.name} reports no cost, so a cap on cost can't be kept; use --max-tokens"
+            )
 
     def switched_off(self, arguments: list[str]) -> list[Fault]:
         """The settings, variables and `arguments` that keep the agent from loading the adapter."""

@@ -218,6 +218,7 @@ class Session:
             "project": agent.project,
             "branch": agent.branch,
             "headless": agent.headless,
+            "ungated": agent.ungated,
             "resume": agent.resume,
             "pane": agent.pane,
             "run": options.get("HEELER_RUN", ""),

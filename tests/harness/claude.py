@@ -43,6 +43,7 @@ def usage_limit(seconds):
 
 class Claude(Driver):
     name = "claude"
+    written_late = ".claude/projects"
 
     def __init__(self, home, model, open_terminal=None, version=None):
         super().__init__(home, model, open_terminal, version)
@@ -79,11 +80,6 @@ class Claude(Driver):
 
     def headless_arguments(self, prompt, resume):
         return ["-p", *["--continue"] * resume, prompt]
-
-    def wait_until_saved(self, text):
-        """Claude Code writes its session a moment late."""
-        files = self.home.path / ".claude/projects"
-        wait_until(lambda: any(text in path.read_text() for path in files.rglob("*.jsonl")))
 
     def print(self, *arguments, options=(), **popen):
         command = [HEELER, "run", *options, "claude", "-p", *arguments]

@@ -3,12 +3,15 @@
 from typing import ClassVar
 
 from tests.harness.home import HEELER, finish
+from tests.harness.waiting import wait_until
 
 
 class Driver:
     name: str
     # Scenario name → why this agent makes it impossible. docs/agents.md must say the same.
     cannot: ClassVar[dict] = {}
+    # The folder of its sessions, if it writes them a moment after the fact.
+    written_late = ""
 
     def __init__(self, home, model, open_terminal=None, version=None):
         self.home, self.model, self.open_terminal = home, model, open_terminal
@@ -42,6 +45,9 @@ class Driver:
 
     def wait_until_saved(self, text):
         """Until a kill would leave a session that holds the text, and so can be reopened."""
+        if self.written_late:
+            files = self.home.path / self.written_late
+            wait_until(lambda: any(text in path.read_text() for path in files.rglob("*.jsonl")))
 
     def start_headless(self, prompt="go", resume=False, options=(), **popen):
         arguments = self.headless_arguments(prompt, resume)

@@ -36,7 +36,7 @@ def node_folder():
 
 def from_conda_forge(name, package):
     """The folder that holds the package's programs."""
-    with _installing(name) as (folder, needed):
+    with installing(name) as (folder, needed):
         if needed:
             micromamba = shutil.which("micromamba") or unavailable(f"no micromamba for {package}")
             _run([micromamba, "create", "-y", "-p", folder, "-c", "conda-forge", package])
@@ -48,16 +48,19 @@ def agent_folder(agent, version=None):
     """The folder that holds the agent's command: by default, the newest of its first series."""
     host = hosts.load(agent)
     version = version or host.series[0].newest
-    package = f"{host.series_of(version).package}@{version}"
+    return npm_folder(f"{agent}-{version}", f"{host.series_of(version).package}@{version}")
+
+
+def npm_folder(name, package):
     path = f"{node_folder()}{os.pathsep}{os.environ['PATH']}"
-    with _installing(f"{agent}-{version}") as (folder, needed):
+    with installing(name) as (folder, needed):
         if needed:
             _run(["npm", "install", "--prefix", folder, package], env=os.environ | {"PATH": path})
     return folder / "node_modules" / ".bin"
 
 
 @contextmanager
-def _installing(name):
+def installing(name):
     CACHE.mkdir(parents=True, exist_ok=True)
     folder, done = CACHE / name, CACHE / f"{name}.done"
     with (CACHE / f"{name}.lock").open("w") as lock:

@@ -6,6 +6,7 @@ from typing import Any
 
 import tomli
 
+from supervisor.client.workspace import up_to_repository
 from supervisor.config.file import read_text
 from supervisor.hosts.codex.wiring import SERVER
 
@@ -24,7 +25,7 @@ def settings(name: str) -> dict[str, Any]:
 
 
 def has_rules(cwd: Path) -> bool:
-    folders = (*_up_to_repository(cwd), codex_home())
+    folders = (*up_to_repository(cwd), codex_home())
     return any((folder / name).exists() for folder in folders for name in RULES_FILES)
 
 
@@ -36,9 +37,3 @@ def plan_is_disabled() -> bool:
 def leaves_out(server: dict[str, Any], tool: str) -> bool:
     allowed, barred = server.get("enabled_tools"), server.get("disabled_tools") or ()
     return tool in barred or (allowed is not None and tool not in allowed)
-
-
-def _up_to_repository(cwd: Path) -> list[Path]:
-    folders = [cwd, *cwd.parents]
-    root = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), 0)
-    return folders[: root + 1]

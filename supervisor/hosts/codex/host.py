@@ -155,7 +155,4 @@ HOST = Codex()
 def _set_hooks(changes: Changes, wanted: dict[str, list[Handler]]) -> None:
     path = files.codex_home() / HOOKS
     document = with_hooks(json_file.read(path), wanted, wiring.is_our_hook, path)
-    if document or path.is_symlink():
-        json_file.write(changes, path, document)
-    else:
-        changes.remove(path)
+    json_file.write_or_remove(changes, path, document)

@@ -29,3 +29,31 @@ def write(changes: Changes, path: Path, document: dict[str, Any]) -> None:
     text = json.dumps(document, indent=indent[1].decode() if indent else 2, ensure_ascii=False)
     text = (text + "\n").replace("\n", "\r\n" if b"\r\n" in old else "\n")
     changes.write(path, text.encode(errors="backslashreplace"))
+
+
+def write_or_remove(changes: Changes, path: Path, document: dict[str, Any]) -> None:
+    """A file that would be left empty goes, unless it is the user's own link."""
+    if document or path.is_symlink():
+        write(changes, path, document)
+    else:
+        changes.remove(path)
+
+
+def with_value(
+    document: dict[str, Any], keys: tuple[str, str], value: Any, path: Path
+) -> dict[str, Any]:
+    """A copy with this value in a section. An empty one takes the key out, and then the section."""
+    section, key = keys
+    if not isinstance(before := document.get(section, {}), dict):
+        raise Problem(f"`{section}` in {path} has an unexpected form, so nothing was changed")
+    if value:
+        return document | {section: before | {key: value}}
+    if not before.get(key):
+        return document
+    after = {name: other for name, other in before.items() if name != key}
+    return {k: after if k == section else v for k, v in document.items() if k != section or after}
+
+
+def value_at(document: dict[str, Any], keys: tuple[str, str]) -> Any:
+    section = document.get(keys[0])
+    return section.get(keys[1]) if isinstance(section, dict) else None

@@ -1,4 +1,4 @@
-"""A small MCP server on stdio. The official SDK takes over a second to import."""
+"""A small MCP server on stdio or a socket. The official SDK takes over a second to import."""
 
 import contextlib
 import os
@@ -46,16 +46,26 @@ Handler = Callable[[Call, threading.Event], Result]
 
 
 class Server:
-    def __init__(self, tools: Sequence[dict[str, Any]], handle: Handler) -> None:
+    def __init__(
+        self, tools: Sequence[dict[str, Any]], handle: Handler, input: int = 0, output: int = 1
+    ) -> None:
         """`tools` are listed to the agent. Calls to other names, such as hooks, are handled too."""
         self._tools, self._handle = tools, handle
+        self._input, self._output = input, output
         self._running: dict[jsonrpc.Id, threading.Event] = {}
         self._writing = threading.Lock()
 
     def serve(self) -> None:
-        """Until the agent closes standard input."""
+        """Until the agent closes the input."""
+        try:
+            self._read()
+        finally:
+            with self._writing:  # a call may outlast the descriptor, whose number is then reused
+                self._output = -1
+
+    def _read(self) -> None:
         lines = jsonrpc.Lines()
-        while data := os.read(0, 65536):
+        while data := os.read(self._input, 65536):
             for line in lines.feed(data):
                 frame = None
                 try:
@@ -104,6 +114,6 @@ class Server:
             self._write(line)
 
     def _write(self, line: bytes) -> None:
-        with self._writing, contextlib.suppress(BrokenPipeError):
+        with self._writing, contextlib.suppress(OSError):
             while line:
-                line = line[os.write(1, line) :]
+                line = line[os.write(self._output, line) :]

@@ -21,7 +21,7 @@ export const SIZES = {
 };
 
 /** @typedef {{reason: string, silent?: boolean, id?: number}} Abort */
-/** @typedef {{name: string, cwd?: string, can?: Array<string>, headless?: boolean, project?: string, branch?: string, zone?: string, resume?: string, leaves?: Array<string>, pane?: string, stand_in?: boolean}} Agent */
+/** @typedef {{name: string, cwd?: string, can?: Array<string>, headless?: boolean, project?: string, branch?: string, zone?: string, resume?: string, leaves?: Array<string>, pane?: string, stand_in?: boolean, ungated?: boolean, holds_stops?: boolean | null}} Agent */
 /** @typedef {{role: "judge_prompt" | "settings", path: string, text: string}} AgentFile */
 /** @typedef {{approved?: boolean | null, reason?: string}} Approval */
 /** @typedef {{plan: string, id?: string}} Approve */

@@ -11,6 +11,12 @@ from pathlib import Path
 VARIABLE = "HEELER_RECEIPT"
 
 
+def is_awaited() -> bool:
+    """False in an agent that has only inherited the variable, from one that has checked in."""
+    path = Path(os.environ[VARIABLE])
+    return path.parent.is_dir() and not path.exists()
+
+
 def check_in() -> None:
     if name := os.environ.get(VARIABLE):
         with contextlib.suppress(OSError), Path(name).open("a") as file:

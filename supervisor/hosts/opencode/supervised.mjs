@@ -34,6 +34,8 @@ const CAN = [
 ];
 // The TUI interrupts a run at a second Escape within this time.
 const SECOND_ESCAPE_MS = 5000;
+// Under `opencode acp` a nudge would run tools while the editor shows an idle agent.
+export const TURN_IS_OVER = "the editor's turn is over; `heeler acp` can keep it open";
 
 export class Supervised {
   /** @type {Model} */

@@ -20,6 +20,7 @@ const command = words.find(
 );
 export const isHeadless =
   command === "run" && !words.some((word) => /^(-i|--interactive|--mini)$/.test(word));
+export const servesEditor = command === "acp";
 export const canRestart = typeof process.execve === "function";
 
 /** `environment` is taken before OpenCode adds to it.

@@ -2,9 +2,9 @@
 import { newMemory } from "../../kit/session.mjs";
 import { windowsIn } from "../../kit/usage.mjs";
 import { inView, textOf, tokens, usageOf } from "../messages.mjs";
-import { Supervised } from "../supervised.mjs";
+import { Supervised, TURN_IS_OVER } from "../supervised.mjs";
 import { pass, replay, store } from "./delivery.mjs";
-import { canRestart, isHeadless, restart, takeHandover } from "./headless.mjs";
+import { canRestart, isHeadless, restart, servesEditor, takeHandover } from "./headless.mjs";
 import { originOf, plain } from "./messages.mjs";
 import { Run } from "./run.mjs";
 
@@ -40,7 +40,7 @@ export class SupervisedOne extends Supervised {
     const handover = takeHandover(id);
     const memory = { ...(handover?.memory ?? newMemory()), history: inView(messages.map(plain)) };
     // A server doesn't see its clients' keys or their panes, or that they have gone.
-    const later = isHeadless ? [] : ["wake", ...(watched ? ["see_escape", "see_quit"] : [])];
+    const later = isHeadless || servesEditor ? [] : ["wake", ...(watched ? ["see_escape", "see_quit"] : [])];
     const pane = isHeadless || watched ? process.env.TMUX_PANE : "";
     super(id, server, memory, {
       about: { can: ["compact", ...later, ...(passes ? ["pass_message"] : [])], headless: isHeadless, pane },
@@ -240,6 +240,7 @@ export class SupervisedOne extends Supervised {
       queued,
       background: this.#jobs.size > 0,
       compaction_off,
+      blind: servesEditor ? TURN_IS_OVER : "",
     };
     if (isHeadless) this.#lastStop = stop;
     else await this.session.stop(stop);

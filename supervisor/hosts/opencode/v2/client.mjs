@@ -4,10 +4,11 @@ import { existsSync, readFileSync, readdirSync, readlinkSync, realpathSync } fro
 import { basename } from "node:path";
 import * as screens from "./screens.mjs";
 
-/** "other" is a client that heeler can't see, such as the desktop app or an editor.
- * @typedef {{kind: "tui" | "run" | "other" | "off", pane?: string, present: () => boolean}} Client */
+/** "other" is a client that heeler can't see, such as the desktop app.
+ * @typedef {{kind: "tui" | "run" | "editor" | "other" | "off", pane?: string, present: () => boolean}} Client */
 
-const RUN = /^(--(print-logs|standalone|(log-level|server)[= ]\S+) )*run( |$)/;
+const OPTIONS = "(--(print-logs|standalone|(log-level|server)[= ]\\S+) )*";
+const [RUN, ACP] = ["run", "acp"].map((command) => new RegExp(`^${OPTIONS}${command}( |$)`));
 // The background service has the environment of whoever started it, and a private server its client's.
 const isPrivate = process.argv.includes("--stdio");
 const OPENCODE = /^opencode2?(\.exe)?$/;
@@ -16,6 +17,7 @@ const OPENCODE = /^opencode2?(\.exe)?$/;
  * @param {boolean} prompted Only its prompt shows that an unseen client is there.
  * @returns {Promise<Client>} */
 export async function clientOf(session, directory, prompted) {
+  if (isPrivate && ACP.test(describe(process.ppid).words)) return { kind: "editor", present: () => true };
   await screens.refresh();
   const tuis = screens.of(session);
   const showing = tuis.find(({ report }) => report.session === session);

@@ -7,7 +7,7 @@ import { newMemory } from "../../kit/session.mjs";
 import { shared } from "../../kit/shared.mjs";
 import { endingSignal } from "../../kit/signals.mjs";
 import { inView, lastWords, tokens, usageOf } from "../messages.mjs";
-import { Supervised } from "../supervised.mjs";
+import { Supervised, TURN_IS_OVER } from "../supervised.mjs";
 import { cuttable } from "./cut.mjs";
 import { pass, uncover } from "./delivery.mjs";
 import { errorText } from "./messages.mjs";
@@ -18,6 +18,7 @@ import * as screens from "./screens.mjs";
 const ALSO_CAN = {
   run: [],
   off: [],
+  editor: [],
   other: ["wake", "compact"],
   tui: ["wake", "compact", "see_escape", "see_quit"],
 };
@@ -382,7 +383,7 @@ export class SupervisedTwo extends Supervised {
       mode: this.mode,
       queued: this.#inbox.size > 0,
       background: run.background,
-      blind: this.client.present() ? "" : GONE,
+      blind: this.client.kind === "editor" ? TURN_IS_OVER : this.client.present() ? "" : GONE,
     };
   }
 

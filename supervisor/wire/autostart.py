@@ -1,7 +1,9 @@
 """Starts the daemon for a command that needs one."""
 
+import os
 import subprocess
 import time
+from contextlib import suppress
 
 from supervisor import paths
 from supervisor.problem import Problem
@@ -27,3 +29,10 @@ def ensure_daemon() -> None:
         if starter.returncode or time.monotonic() > until:
             raise Problem("the daemon did not start; `heeler serve` shows why")
         time.sleep(POLL_SECONDS)
+
+
+def try_daemon() -> None:
+    """For an adapter, which goes on without one."""
+    if os.environ.get("HEELER_AUTOSTART") != "0":
+        with suppress(Problem, OSError):
+            ensure_daemon()

@@ -1,0 +1,1 @@
+"""GitHub Copilot CLI, which the adapter for agents with hooks serves."""

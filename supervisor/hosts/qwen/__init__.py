@@ -1,0 +1,1 @@
+"""Qwen Code, which the adapter for agents with hooks serves."""
