@@ -125,7 +125,7 @@ def _run_here(host: Host, words: list[str], recipe: Recipe) -> None:
         process.become(launch.command)
     folder = Folder(recipe.run)
     with suppress(OSError):  # the run can go on without, and only a later reopening can't
-        folder.create(recipe)
+        folder.create(replace(recipe, headless=launch.headless))
         if launch.headless:
             folder.lock()
     if launch.headless:

@@ -39,6 +39,8 @@ class Conversation(Struct, frozen=True):
     # As the adapter last reported them, or the fallback that heeler has switched to. May be empty.
     model: Model = Model()
     mode: str = ""
+    # At the first start.
+    headless: bool = True
 
 
 class Reopening(Struct, frozen=True):

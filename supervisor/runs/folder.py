@@ -37,6 +37,7 @@ class Recipe(Struct, frozen=True):
     withheld: bool = False
     revive: bool = False
     detached: bool = False
+    headless: bool = True
     # The id and the name of the run that has to succeed first.
     after: tuple[str, str] | None = None
 

@@ -219,7 +219,14 @@ class Keeper:
             return Conversation(self.recipe.run, self.recipe.cwd, self._arguments)
         provider, _, id = summary["model"].partition("/")
         model = Model(provider, id) if id else Model("", provider)
-        return Conversation(summary["id"], summary["cwd"], self._arguments, model, summary["mode"])
+        return Conversation(
+            summary["id"],
+            summary["cwd"],
+            self._arguments,
+            model,
+            summary["mode"],
+            self.recipe.headless,
+        )
 
     def _reopening(self, conversation: Conversation, text: str) -> Reopening:
         from supervisor.runs import leftovers

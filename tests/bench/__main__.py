@@ -3,7 +3,18 @@
 import resource
 import sys
 
-from tests.bench import agents, commands, errors, latency, memory, messages, night, replay, scale
+from tests.bench import (
+    agents,
+    commands,
+    errors,
+    hooks,
+    latency,
+    memory,
+    messages,
+    night,
+    replay,
+    scale,
+)
 
 MEASURES = {
     "verdict": latency.verdict,
@@ -12,6 +23,7 @@ MEASURES = {
     "pi": agents.pi,
     "floor": lambda: agents.pi(stand_in_only=True),
     "hooks": agents.hooks,
+    "relay": hooks.relay_cost,
     "memory": memory.memory,
     "idle": memory.idle,
     "status": commands.status,

@@ -4,12 +4,15 @@ Both are timed from outside Claude Code, so neither includes its own work in dis
 """
 
 import contextlib
+import itertools
 import json
+import resource
 import subprocess
 import sys
 import time
 
 from supervisor.wire import PROTOCOL
+from tests.bench.pairs import alternate, compare
 from tests.harness.home import HEELER, Home
 
 WARM_UP_PAIRS = 3
@@ -56,3 +59,31 @@ def _ask(server, name, arguments):
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     print(json.dumps(request), file=server.stdin, flush=True)
     return json.loads(json.loads(server.stdout.readline())["result"]["content"][0]["text"])
+
+
+def relay_cost():
+    """The processor time of one hook of an agent whose hooks are commands, with its shell."""
+    with contextlib.closing(Home()) as home:
+        home.serve()
+        home.heeler("install", "copilot")
+        hooks = json.loads((home.path / ".copilot/hooks/heeler.json").read_text())["hooks"]
+        numbers = itertools.count()
+
+        def processor_time(*command, input=""):
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            result = home.run(*command, input=input)
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+            assert result.stdout
+            return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+        def hook():
+            call = {"tool_name": "Bash", "tool_input": {"command": f"echo {next(numbers)}"}}
+            fields = {"session_id": "s1", "cwd": str(home.project), **call}
+            command = hooks["PreToolUse"][0]["bash"]
+            return processor_time("bash", "-c", command, input=json.dumps(fields))
+
+        hook()
+        results = alternate(hook, lambda: processor_time(HEELER, "--version"))
+        assert home.sessions()[0]["state"] == "working"
+        home.kill_strays()
+    compare("a command hook's processor time", *results, "heeler --version", 0.33)

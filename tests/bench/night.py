@@ -22,6 +22,8 @@ from tests.harness.model import Model
 from tests.harness.steps import bash, call, fail, plan, say, update
 from tests.harness.waiting import wait_until
 
+# "acp" is Gemini CLI.
+AGENTS = (*hosts.NAMES, hosts.ACP)
 FIXABLE = ("empty", "announced", "outage", "limit", "silence", "kill", "claim")
 FOR_THE_HUMAN = ("question", "billing")
 SETTINGS = """
@@ -98,8 +100,12 @@ class Task:
                     process.kill()
         for recipe in self.home.journal.parent.glob("runs/*/recipe.json"):
             if self.prompt in recipe.read_text():
-                with suppress(OSError):
-                    os.kill(int(recipe.with_name("agent").read_text()), signal.SIGKILL)
+                with suppress(OSError, psutil.Error):
+                    agent = psutil.Process(int(recipe.with_name("agent").read_text()))
+                    # Over ACP that is heeler's client, and the agent is among its descendants.
+                    is_client = HEELER in agent.cmdline()
+                    for process in agent.children(recursive=True) if is_client else [agent]:
+                        process.kill()
 
 
 def driver(stack, home, agent, tasks):
@@ -134,9 +140,7 @@ def one(agent, fault, *, supervised):
         runner = driver(stack, home, agent, {task.name: task})
         if not supervised:
             with suppress(subprocess.TimeoutExpired):
-                home.start(agent, *runner.headless_arguments(task.prompt, False)).communicate(
-                    timeout=BARE_SECONDS
-                )
+                home.start(*runner.plain_command(task.prompt)).communicate(timeout=BARE_SECONDS)
             return "done" if task.times_done else "-"
         run = runner.start_headless(task.prompt, options=["--revive", "--check", task.check])
         with suppress(subprocess.TimeoutExpired):
@@ -152,7 +156,7 @@ def one(agent, fault, *, supervised):
 
 def faults():
     results = {}
-    for agent in os.environ.get("AGENTS", " ".join(hosts.NAMES)).split():
+    for agent in os.environ.get("AGENTS", " ".join(AGENTS)).split():
         for fault in os.environ.get("FAULTS", " ".join((*FIXABLE, *FOR_THE_HUMAN))).split():
             bare = one(agent, fault, supervised=False) if fault in FIXABLE else "-"
             results[agent, fault] = bare, one(agent, fault, supervised=True)

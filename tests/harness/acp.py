@@ -49,6 +49,9 @@ class Acp(Driver):
     def headless_arguments(self, prompt, resume):
         return ["--prompt", prompt, "--", *self.command, *self.allow_all]
 
+    def plain_command(self, prompt):
+        return ["gemini", "--yolo", "-p", prompt]
+
     def editor(self, *, asks=False, **popen):
         command = [*self.command, *(() if asks else self.allow_all)]
         return Editor(self.home, HEELER, "acp", "--", *command, **popen)

@@ -43,7 +43,7 @@ def usage_limit(seconds):
 
 class Claude(Driver):
     name = "claude"
-    written_late = ".claude/projects"
+    written_late = (".claude/projects", '"message":')
 
     def __init__(self, home, model, open_terminal=None, version=None):
         super().__init__(home, model, open_terminal, version)

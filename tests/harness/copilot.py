@@ -10,7 +10,7 @@ from tests.harness.waiting import wait_until
 
 class Copilot(Driver):
     name = "copilot"
-    written_late = ".copilot/session-state"
+    written_late = (".copilot/session-state", "tool.execution_complete")
     allow_all = "--allow-all"
 
     def __init__(self, home, model, open_terminal=None, version=None):

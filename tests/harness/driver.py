@@ -10,8 +10,9 @@ class Driver:
     name: str
     # Scenario name → why this agent makes it impossible. docs/agents.md must say the same.
     cannot: ClassVar[dict] = {}
-    # The folder of its sessions, if it writes them a moment after the fact.
-    written_late = ""
+    # If it writes its sessions a moment after the fact: their folder, and what marks the lines that
+    # hold the conversation. Other lines may quote it, and be written sooner.
+    written_late = ()
 
     def __init__(self, home, model, open_terminal=None, version=None):
         self.home, self.model, self.open_terminal = home, model, open_terminal
@@ -46,8 +47,13 @@ class Driver:
     def wait_until_saved(self, text):
         """Until a kill would leave a session that holds the text, and so can be reopened."""
         if self.written_late:
-            files = self.home.path / self.written_late
-            wait_until(lambda: any(text in path.read_text() for path in files.rglob("*.jsonl")))
+            folder, mark = self.written_late
+
+            def lines():
+                files = (self.home.path / folder).rglob("*.jsonl")
+                return (line for path in files for line in path.read_text().splitlines())
+
+            wait_until(lambda: any(text in line and mark in line for line in lines()))
 
     def start_headless(self, prompt="go", resume=False, options=(), **popen):
         arguments = self.headless_arguments(prompt, resume)
@@ -58,4 +64,7 @@ class Driver:
 
     def plain(self, prompt="go", **popen):
         """Headless, without `heeler run`."""
-        return self.home.run(self.name, *self.headless_arguments(prompt, False), **popen)
+        return self.home.run(*self.plain_command(prompt), **popen)
+
+    def plain_command(self, prompt):
+        return [self.name, *self.headless_arguments(prompt, False)]

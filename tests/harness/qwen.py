@@ -19,7 +19,7 @@ OFFLINE = {
 
 class Qwen(Driver):
     name = "qwen"
-    written_late = ".qwen/projects"
+    written_late = (".qwen/projects", '"message":')
     allow_all = "--yolo"
 
     def __init__(self, home, model, open_terminal=None, version=None):

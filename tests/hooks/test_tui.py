@@ -36,6 +36,17 @@ def test_an_agent_whose_terminal_dies_is_lost(agent, model, home):
     wait_until(lambda: not home.strays(), lambda: [p.cmdline() for p in home.strays()])
 
 
+def test_a_window_is_not_reopened_since_its_permissions_may_have_changed(agent, model, home):
+    model.script(say("Shall I drop the old tables?"))
+    terminal = agent.tui(agent.allow_all)
+    terminal.submit("the task")
+    session = home.wait_for_session(need="question")
+    terminal.close()
+    home.wait_for_session(need="question", attached=False)
+    assert "which permissions" in home.heeler("reply", session["id"], "No.").stderr
+    assert len(model.requests) == 1
+
+
 def test_a_stop_that_is_typed_in_mid_run_is_obeyed(agent, model, home):
     working = call(bash("ls"), held=True)
     model.script(call(plan()), working, STALLS)

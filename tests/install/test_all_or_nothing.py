@@ -19,8 +19,17 @@ SETTINGS = {
     "pi": (".pi/agent/settings.json", {"packages": ["npm:pi-unstall"]}),
     "codex": (".codex/hooks.json", {"description": "mine"}),
     "opencode": (".config/opencode/tui.jsonc", {"theme": "mine"}),
+    "copilot": (".copilot/mcp-config.json", {"mcpServers": {"mine": {"command": "mine"}}}),
+    "qwen": (".qwen/settings.json", {"ui": {"theme": "mine"}}),
 }
-VARIABLES = ("CODEX_HOME", "CLAUDE_CONFIG_DIR", "PI_CODING_AGENT_DIR", "XDG_CONFIG_HOME")
+VARIABLES = (
+    "COPILOT_HOME",
+    "QWEN_HOME",
+    "CODEX_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "PI_CODING_AGENT_DIR",
+    "XDG_CONFIG_HOME",
+)
 
 
 def tree(folder):

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,9 @@ class Qwen(HookHost):
         return Path(os.environ.get("QWEN_HOME") or "~/.qwen").expanduser().absolute()
 
     def is_headless(self, parts: list[options.Part], terminal: bool) -> bool:
-        prompted = options.has(parts, "--prompt", "", "--")
+        # A word that follows an unknown option may be its value.
+        words = list(takewhile(lambda part: part.known, parts))
+        prompted = options.has(parts, "--prompt", "--") or options.has(words, "")
         return (prompted or not terminal) and not options.has(parts, "--prompt-interactive")
 
     def read(self, entry: dict[str, Any]) -> Iterator[news.News]:

@@ -109,8 +109,8 @@ class HookHost(Table, Host):
         parts = options.understood(conversation.arguments, self.grammar, self.refused_options)
         if Path(conversation.cwd).resolve() != Path.cwd():
             raise Problem(f"it moved to {conversation.cwd} from the folder that it was started in")
-        if not self.is_headless(parts, terminal=True) and conversation.mode == "plan":
-            raise Problem("it was in plan mode, which only its own window can leave")
+        if not conversation.headless:
+            raise Problem("heeler can't tell which permissions it had in its own window")
         words = options.kept(parts, self.first_options)
         return Reopening([*words, f"--resume={conversation.id}"], not_a_command(text))
 
