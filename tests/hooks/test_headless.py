@@ -116,6 +116,40 @@ def test_a_killed_agent_is_revived(agent, model, home):
     wait_until(lambda: not home.strays(), lambda: [p.cmdline() for p in home.strays()])
 
 
+def test_a_silent_stream_is_ended_and_reopened(agent, model, home):
+    silent = say("never", held=True)
+
+    def goes_silent(_):
+        home.configure("watchdog.silence_seconds = 2")
+        return call(bash("true"))
+
+    def goes_on(_):
+        home.configure("")
+        return call(update(1))
+
+    model.script(call(plan()), goes_silent, silent, goes_on, DONE)
+    assert agent.headless().returncode == 0
+    assert (silent.hung_up.is_set(), len(home.notes("nudge"))) == (True, 1)
+
+
+def test_a_looping_run_is_stopped(agent, model, home):
+    cycle = [call(bash("ls nothing")), call(bash("echo same"))]
+    model.script(call(plan()), *cycle * 20)
+    assert agent.headless().returncode == 10
+    assert (home.sessions()[0]["need"], home.notes("nudge")) == ("loop", [])
+    assert len(model.requests) < 40
+
+
+def test_a_cap_blocks_the_next_call_and_ends_the_run(agent, model, home):
+    def once_counted(_):
+        wait_until(lambda: home.sessions()[0]["usage"]["input"])
+        return call(bash("touch over"))
+
+    model.script(call(plan()), once_counted, say("never", held=True))
+    assert agent.headless(options=["--max-tokens", "110"]).returncode == 10
+    assert (home.sessions()[0]["need"], (home.project / "over").exists()) == ("budget", False)
+
+
 def test_under_approval_a_dead_adapter_lets_no_tool_through(agent, model, home):
     command = home.path / "heeler"
     command.symlink_to(HEELER)

@@ -1,6 +1,7 @@
 """GitHub Copilot CLI, as a table for the adapter of agents with hooks."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -129,8 +130,12 @@ class Copilot(HookHost):
     def context(self, hook: Hook, text: str) -> Output:
         return {"additionalContext": text}
 
-    def result(self, hook: Hook) -> str:
-        return str(hook.fields.get("tool_result", {}).get("text_result_for_llm", ""))
+    def result(self, hook: Hook) -> tuple[str, bool]:
+        text = hook.text("error") or hook.fields.get("tool_result", {}).get(
+            "text_result_for_llm", ""
+        )
+        failed = "error" in hook.fields or re.search(r"with exit code [1-9]\d*>$", text)
+        return re.sub(r"<shellId: \d+", "<shell", text), not failed
 
     def wire(self, changes: Changes, *, wanted: bool) -> None:
         path = self.home() / SERVERS

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from itertools import takewhile
@@ -119,8 +120,9 @@ class Qwen(HookHost):
             case "PostCompact":
                 yield news.Compacted()
 
-    def result(self, hook: Hook) -> str:
-        return str(hook.fields.get("tool_response", {}).get("llmContent", ""))
+    def result(self, hook: Hook) -> tuple[str, bool]:
+        text = hook.text("error") or hook.fields.get("tool_response", {}).get("llmContent", "")
+        return re.sub(r"\nProcess Group PGID: \d+", "", str(text)), hook.event == "PostToolUse"
 
     def wire(self, changes: Changes, *, wanted: bool) -> None:
         path = self.home() / "settings.json"

@@ -32,7 +32,7 @@ class Adapter:
                 os.environ.pop(name, None)
         parts = options.split(_arguments_of(agent), table.grammar)
         headless = table.is_headless(parts, terminal=agent.terminal() is not None)
-        self._process = Process(parts, os.environ.get(HEADLESS, f"{headless:d}") == "1")
+        self._process = Process(pid, parts, os.environ.get(HEADLESS, f"{headless:d}") == "1")
         self._is_off = os.environ.get("HEELER") == "off" or not table.starts_session(parts)
         self._conversations: dict[str, Conversation] = {}
         self._opening = threading.Lock()

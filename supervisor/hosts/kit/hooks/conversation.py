@@ -6,6 +6,7 @@ is done by `heeler run` once the agent has exited.
 
 import json
 import os
+import signal
 import threading
 import time
 from collections import deque
@@ -13,9 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from actors.messages import events, sizes
-from actors.messages.effects import View
+from actors.messages.effects import Abort, View
 from actors.unstall.texts import NUDGE_LABEL
-from supervisor.client import TOOLS, Agent, Message, Model, Prompted, Session
+from supervisor.client import TOOLS, Agent, Can, Message, Model, Prompted, Session
 from supervisor.client.session import DETACHED
 from supervisor.client.workspace import reopening
 from supervisor.config.options import kept_run
@@ -24,6 +25,7 @@ from supervisor.hosts.kit.hooks import news, skills
 from supervisor.hosts.kit.hooks.table import Hook, Output, Table, in_project
 from supervisor.hosts.kit.hooks.transcript import Transcript
 from supervisor.hosts.kit.mcp import Result
+from supervisor.wire.messages import Done
 
 # An agent writes its transcript a moment after the fact.
 LAG_SECONDS, LAG_POLL_SECONDS = 1, 0.02
@@ -36,6 +38,7 @@ NO_TRANSCRIPT = "with no transcript, heeler can't see a refusal"
 class Process(NamedTuple):
     """How the agent was started."""
 
+    pid: int
     parts: list[options.Part]
     headless: bool
 
@@ -48,7 +51,7 @@ class Conversation:
         self._tail: deque[Message] = deque(maxlen=sizes.TAIL_MESSAGES)
         self._notices: deque[str] = deque(maxlen=5)
         self._mode, self._dialog = "", ""
-        self._prompted = self._running = False
+        self._prompted = self._running = self._interrupted = False
         # What the Stop hook has just told the agent to go on with, and how often in a row it has.
         self._sent: Prompted | None = None
         self._continues = 0
@@ -69,8 +72,10 @@ class Conversation:
                 self._mode = old.name
         id, cwd = hook.text("session_id"), str(self._cwd)
         resume = reopening(cwd, table.name, f"--resume={id}")
-        agent = Agent(table.name, cwd, headless=process.headless, resume=resume, holds_stops=False)
-        self._session = Session(id, agent, notice=self._notices.append, handle=self._watch_view)
+        # An abort ends the process, which is only of use if `heeler run` can then reopen it.
+        can = frozenset([Can.ABORT] if process.headless and kept_run(os.environ) else [])
+        agent = Agent(table.name, cwd, can, process.headless, resume=resume, holds_stops=False)
+        self._session = Session(id, agent, notice=self._notices.append, handle=self._obey)
         self._session.open()
 
     def answer(self, hook: Hook, *, has_tools: bool) -> Output:
@@ -109,6 +114,8 @@ class Conversation:
     def look(self) -> None:
         """An error and an Escape fire no hook, so this is called now and then."""
         with self._lock:
+            if self._interrupted:  # or heeler's own abort would pass for Escape
+                return
             if self._running:
                 self._catch_up()
             if self._running and self._ended_at and time.monotonic() > self._ended_at + LAG_SECONDS:
@@ -125,7 +132,9 @@ class Conversation:
         """One that was killed gets no goodbye, so that it shows as lost."""
         with self._lock:
             self._catch_up()
-            if self._running and self._failure and self._process.headless:
+            if self._running and self._interrupted:
+                self._report(reason="interrupted")
+            elif self._running and self._failure and self._process.headless:
                 self._report(**self._failure_facts())
         if self._process.headless and not self._running:
             # With no `heeler run` to take over, the check is still this process's to run.
@@ -180,9 +189,8 @@ class Conversation:
         return {}
 
     def _tool_ran(self, hook: Hook) -> str:
-        (tool, arguments), ok = self._table.call_of(hook), hook.event == "PostToolUse"
+        (tool, arguments), (text, ok) = self._table.call_of(hook), self._table.result(hook)
         self._show("")
-        text = self._table.result(hook) if ok else hook.text("error")
         return self._result(tool, arguments, text, ok=ok)
 
     def _result(self, tool: str, arguments: object, text: str, **facts: bool) -> str:
@@ -262,7 +270,7 @@ class Conversation:
                 self._show(text)
             case news.Failed(final=final):
                 self._failure = one
-                if final:
+                if final and not self._interrupted:
                     self._report(**self._failure_facts())
             case news.Ended():
                 self._ended_at = time.monotonic()
@@ -290,6 +298,15 @@ class Conversation:
             self._dialog, text = dialog, dialog[: sizes.PROMPT_CHARS]
             self._session.report(events.Presence(dialog=bool(dialog), text=text))
 
-    def _watch_view(self, message: object, _: threading.Event) -> None:
-        if isinstance(message, View):
-            self._view = message
+    # From the daemon.
+
+    def _obey(self, message: object, _: threading.Event) -> object:
+        match message:
+            case View():
+                self._view = message
+            case Abort() if not self._running:
+                return Done("stale")
+            case Abort():  # the agent saves its session and exits, and `agent_has_gone` reports it
+                self._interrupted = True
+                os.kill(self._process.pid, signal.SIGINT)
+        return None

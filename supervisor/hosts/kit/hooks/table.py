@@ -114,8 +114,10 @@ class Table(ABC):
             else "other"
         )
 
-    def result(self, hook: Hook) -> str:
-        return str(hook.fields.get("tool_response", ""))
+    def result(self, hook: Hook) -> tuple[str, bool]:
+        """A call's result, less what differs between equal ones, and whether it succeeded."""
+        ok = hook.event == "PostToolUse"
+        return str(hook.fields.get("tool_response" if ok else "error", "")), ok
 
     def starts_session(self, parts: list[Part]) -> bool:
         first = next((part.value for part in parts if not part.name), "")
