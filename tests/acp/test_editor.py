@@ -9,6 +9,7 @@ from tests.harness.acp import Editor, OpencodeAcp
 from tests.harness.copilot import Copilot
 from tests.harness.home import HEELER
 from tests.harness.opencode import TWO
+from tests.harness.qwen import Qwen
 from tests.harness.steps import bash, call, fail, plan, say, update, verdict
 from tests.harness.waiting import wait_until
 
@@ -45,7 +46,7 @@ def test_the_editor_sees_one_turn_through_a_nudge_the_judge_and_a_check(agent, m
 @LONG
 def test_a_cancel_ends_a_wait_or_a_request_at_once_and_nothing_follows(agent, model, home):
     silent = say("never", held=True)
-    model.script(call(plan()), LIMIT, silent, ASKS)
+    model.script(call(plan()), LIMIT, silent, LIMIT)
     editor = agent.editor()
     waiting = editor.prompt("first")
     home.wait_for_session(state="waiting")
@@ -55,9 +56,10 @@ def test_a_cancel_ends_a_wait_or_a_request_at_once_and_nothing_follows(agent, mo
     running = editor.prompt("second")
     model.wait_for(3)
     editor.cancel()
+    third = editor.prompt("third")
     assert editor.stop_reason(running) == "cancelled"
-    assert editor.stop_reason(editor.prompt("third")) == "end_turn"
-    assert home.wait_for_session(need="question")["request"] == "third"
+    assert home.wait_for_session(state="waiting")["request"] == "third"
+    assert third not in [response["id"] for response in editor.responses()]
     assert (home.notes("nudge"), len(model.requests)) == ([], 4)
 
 
@@ -139,8 +141,11 @@ def test_a_daemon_that_restarts_takes_up_the_wait_and_a_killed_agent_is_lost(gem
 @LONG
 def test_the_agents_own_command_is_no_task(gemini, model, home):
     editor = gemini.editor()
+    wait_until(lambda: "available_commands_update" in str(editor.heard))
     assert editor.stop_reason(editor.prompt("/memory list")) == "end_turn"
     assert (model.requests, home.sessions()) == ([], [])
+    editor.answer(editor.prompt("/tmp is full"))
+    assert home.notes("prompt") == ["/tmp is full"]
 
 
 @LONG
@@ -165,13 +170,32 @@ def test_opencodes_plugin_never_nudges_after_the_turn_and_stays_out_under_the_pr
 
 
 @LONG
-def test_an_error_that_copilot_sends_as_prose_is_an_error(home, model):
+def test_copilots_running_call_is_seen_and_its_error_is_told_from_its_prose(home, model):
     Copilot(home, model)
-    model.script(LIMIT)
-    editor = Editor(home, HEELER, "acp", "--", "copilot", "--acp")
-    editor.prompt()
+    home.configure('gate.when = "always"\nwatchdog.tool_seconds = 1')
+    home.run("mkfifo", "pipe")
+    model.script(call(bash("cat pipe")), say("Error: it would drop the tables. Go on?"), LIMIT)
+    editor = Editor(home, HEELER, "acp", "--", "copilot", "--acp", "--allow-all")
+    turn = editor.prompt()
+    assert "cat pipe" in home.wait_for_session(need="stuck")["detail"]
+    (home.project / "pipe").write_text("")
+    editor.answer(turn)
+    assert (home.sessions()[0]["need"], "[plan first]" in model.requests[0].text) == (
+        "question",
+        False,
+    )
+    editor.prompt("yes")
     assert home.wait_for_session(state="waiting")["cause"] == "quota"
     home.kill_strays()
+
+
+@LONG
+def test_qwen_is_granted_heelers_own_tool(home, model):
+    Qwen(home, model)
+    model.script(call(plan()), ASKS)
+    assert home.heeler("run", "acp", "--prompt", "go", "--", "qwen", "--acp").returncode == 10
+    (session,) = home.sessions()
+    assert (session["need"], len(session["todos"])) == ("question", 1)
 
 
 def test_what_it_does_not_know_passes_both_ways_unchanged_and_the_exit_code_is_the_agents(home):

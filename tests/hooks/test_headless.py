@@ -189,6 +189,13 @@ def test_an_installed_agents_check_is_run_after_it_has_exited(agent, model, home
     home.wait_for_session(state="verified", attached=False)
 
 
+def test_qwens_own_budget_is_not_renewed_by_a_revival(qwen, model, home):
+    model.script(call(plan()), *[call(bash(f"echo {number}")) for number in range(9)])
+    result = home.heeler("run", "--revive", "qwen", "--yolo", "--max-tool-calls", "2", "-p", "go")
+    assert (result.returncode, len(model.requests), home.notes("nudge")) == (10, 3, [])
+    assert "--max-tool-calls" in home.sessions()[0]["detail"]
+
+
 def test_under_copilots_autopilot_nothing_is_blocked_or_sent(copilot, model, home):
     complete = call(("task_complete", {"summary": "Done. All tests pass."}))
     model.script(call(bash("touch ran")), STALLS, complete)

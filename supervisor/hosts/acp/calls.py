@@ -9,7 +9,7 @@ from supervisor.hosts.acp.messages import Fields, fields, text_of
 from supervisor.hosts.acp.quirks import Quirks
 
 SERVER = "heeler"
-OWN_TOOL = re.compile(rf"(?:mcp_+)?{SERVER}[-_/]+({'|'.join(TOOLS)})(?:__.*)?")
+OWN_TOOL = re.compile(rf"(?:mcp_+)?{SERVER}[-_/]+({'|'.join(TOOLS)})")
 WRITING = ("edit", "delete", "move")
 
 
@@ -23,7 +23,10 @@ class Call:
     def __init__(self, first: Fields, quirks: Quirks) -> None:
         self._fields = dict(first)
         # Later titles describe the arguments, and so can be whatever the model likes.
-        named = OWN_TOOL.fullmatch(str(first.get("name") or first.get(quirks.tool_name_in)))
+        name = first.get("name") or fields(first, "_meta").get("toolName") or first.get("title")
+        if quirks.names_tool_in_id:
+            name = str(first.get("toolCallId")).partition("__")[0]
+        named = OWN_TOOL.fullmatch(str(name))
         self._own = named[1] if named else ""
         # As it was reported to the daemon. Its result has to be reported in the same words.
         self.reported: Described | None = None

@@ -1,8 +1,4 @@
-"""One ACP session under heeler.
-
-A *turn* is what the client sees: its prompt, and the one answer. Within it the agent may get
-several prompts, since the answer is held back for as long as the daemon holds the stop.
-"""
+"""One ACP session, in heeler's terms. A turn lasts for as long as the daemon holds its stop."""
 
 import json
 import re
@@ -23,14 +19,16 @@ from supervisor.hosts.acp.calls import Call
 from supervisor.hosts.acp.messages import Fields, fields, items, text_block, text_of
 from supervisor.hosts.acp.quirks import Quirks
 from supervisor.hosts.acp.reply import Reply
+from supervisor.hosts.acp.turns import Turn, Turns
 from supervisor.hosts.kit.mcp import Result
 from supervisor.hosts.kit.skill_files import named_in
 from supervisor.wire import jsonrpc
 from supervisor.wire.messages import Done
 
-PULSE_SECONDS, POLL_SECONDS = 1, 0.05
-COMMAND = re.compile(r"/[\w:.-]+(\s|$)")
+PULSE_SECONDS = 1
+COMMAND = re.compile(r"/([\w:.-]+)(?:\s|$)")
 GUIDES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md", ".agents/skills")
+OVERLAP = "the agent had two prompts at once, so heeler can't tell which it has answered"
 
 
 class Surroundings(NamedTuple):
@@ -49,32 +47,28 @@ class Surroundings(NamedTuple):
     resume: Callable[[str, str], str]
 
 
-class Turn:
-    def __init__(self, request: Fields) -> None:
-        self.request = request
-        self.blocks = list(items(fields(request, "params").get("prompt")))
-        # The agent's reply to the newest prompt, and whether that has yet to come.
-        self.reply: Reply | None = None
-        self.running = False
-        # The daemon has been told of it, and the client has cancelled it.
-        self.announced = self.cancelled = False
-        # The client has had its answer, so nothing more may be sent for this turn.
-        self.answered = False
-        # Its thread has nothing more to tell the daemon.
-        self.over = threading.Event()
+class Dialog(NamedTuple):
+    text: str
+    # For a permission request. Any other dialog is a form.
+    options: tuple[Fields, ...] = ()
+    call: Call | None = None
 
 
 class Conversation:
     def __init__(self, id: str, cwd: str, around: Surroundings, *, has_tools: bool) -> None:
         self.id, self._around, self._has_tools = id, around, has_tools
-        self._lock = threading.RLock()
-        self._turn: Turn | None = None
+        self._turns = Turns(around.ask, around.to_agent, around.to_client)
         self._calls: dict[object, Call] = {}
-        self._dialogs: dict[object, tuple[Call, Fields]] = {}
+        self._dialogs: dict[object, Dialog] = {}
         self._tail: deque[Message] = deque(maxlen=sizes.TAIL_MESSAGES)
-        self._mode, self._pulsed_at, self._opened = "", 0.0, False
+        self._mode, self._pulsed_at = "", 0.0
+        # The agent's slash commands, once it has listed them.
+        self._commands: set[object] | None = None
+        # The session has been opened, and the daemon has been told of a run that has yet to stop.
+        self._opened = self._announced = False
         # Text for the model, which can only go with a prompt or the result of heeler's own tool.
         self._unsaid = ""
+        self._cancel = jsonrpc.notification("session/cancel", {"sessionId": id})
         agent = Agent(
             ACP,
             cwd,
@@ -88,7 +82,7 @@ class Conversation:
 
     @property
     def is_running(self) -> bool:
-        return bool(self._turn and self._turn.running)
+        return bool(self._turns.replies)
 
     def awaits(self, tool: str) -> bool:
         return any(call.own_tool == tool for call in list(self._calls.values()))
@@ -96,30 +90,21 @@ class Conversation:
     # From the client.
 
     def prompt(self, request: Fields) -> None:
-        with self._lock:
-            before, self._turn = self._turn, (turn := Turn(request))
-            if before and before.reply:
-                self._answer_if_idle(before)
-        threading.Thread(target=self._take_turn, args=(turn, before), daemon=True).start()
+        turn = self._turns.begin(request)
+        threading.Thread(target=self._take_turn, args=(turn,), daemon=True).start()
 
     def cancel(self, line: bytes) -> None:
-        """If the agent is idle, nobody else would answer the client."""
-        with self._lock:
-            self._around.to_agent(line)
-            if not (turn := self._turn) or turn.answered:
-                return
-            turn.cancelled = True
-            was_held = self._answer_if_idle(turn) and turn.reply
-        if was_held:
+        if self._turns.cancel(line):
             self._session.report(events.Escape())
 
-    def permission_answered(self, id: object, result: Fields) -> None:
-        if dialog := self._dialogs.pop(id, None):
-            (call, request), picked = dialog, fields(result, "outcome").get("optionId")
-            kinds = {o.get("optionId"): str(o.get("kind")) for o in items(request.get("options"))}
-            if not kinds.get(picked, "").startswith("allow"):
-                self._refused(call)
-            self._show_dialog()
+    def dialog_answered(self, id: object, result: Fields) -> None:
+        if not (dialog := self._dialogs.pop(id, None)):
+            return
+        picked = fields(result, "outcome").get("optionId")
+        kinds = [str(o.get("kind")) for o in dialog.options if o.get("optionId") == picked]
+        if not (result.get("action") == "accept" or any(k.startswith("allow") for k in kinds)):
+            self._refused(dialog.call)
+        self._show_dialog()
 
     def close(self, signal: str) -> None:
         if self._opened:
@@ -142,40 +127,45 @@ class Conversation:
             )
 
     def updated(self, update: Fields) -> None:
-        """Outside a prompt, updates are a replay of the history or news of the settings."""
-        reply = self._turn.reply if self._turn and self._turn.running else None
         match update.get("sessionUpdate"):
+            case "available_commands_update":
+                self._commands = {one.get("name") for one in items(update.get("availableCommands"))}
             case "current_mode_update" | "config_option_update":
                 self.configured(update)
-            case ("agent_message_chunk" | "agent_thought_chunk") as kind if reply:
+            case _ if not self.is_running:
+                pass  # a replay of the history
+            case ("agent_message_chunk" | "agent_thought_chunk") as kind:
                 piece = text_of([update.get("content")])
-                if kind == "agent_message_chunk":
+                for reply in self._turns.replies if kind == "agent_message_chunk" else ():
                     reply.said(piece)
                 self._streamed(piece)
-            case "tool_call" | "tool_call_update" if reply:
-                call = self._call(update, reply)
+            case "tool_call" | "tool_call_update":
+                call = self._call(update)
                 if call.status in ("completed", "failed"):
-                    del self._calls[update.get("toolCallId")]
+                    self._calls.pop(update.get("toolCallId"), None)
                     if not call.refused:
                         self._call_ended(call)
-                elif call.status == "in_progress":
+                elif call.status == "in_progress" or self._around.quirks.runs_pending_calls:
                     self._call_began(call)
 
     def permission_asked(self, id: object, request: Fields) -> Fields | None:
         """None leaves the answer to the client. heeler grants only its own tools."""
-        if not (self._turn and self._turn.running and self._turn.reply):
-            return None
-        call = self._call(fields(request, "toolCall"), self._turn.reply)
+        call = self._call(fields(request, "toolCall"))
         if call.own_tool and self._has_tools:
             return messages.chosen(request, "allow_once")
         if self._around.headless:  # the turn ends, or the model might work round the refusal
             self._refused(call)
-            self._cancel_prompt()
+            self._around.to_agent(self._cancel)
             return messages.CANCELLED
-        self._dialogs[id] = call, request
+        text, options = f"permission is needed for: {call.title}", items(request.get("options"))
+        self._dialogs[id] = Dialog(text, tuple(options), call)
         self._call_began(call)
         self._show_dialog()
         return None
+
+    def form_shown(self, id: object, request: Fields) -> None:
+        self._dialogs[id] = Dialog(str(request.get("message", "")))
+        self._show_dialog()
 
     def use(self, tool: str, arguments: object) -> Result:
         """Only the agent knows its skills, so the model is sent to its own tool for them."""
@@ -190,43 +180,37 @@ class Conversation:
 
     # A turn.
 
-    def _take_turn(self, turn: Turn, before: Turn | None) -> None:
+    def _take_turn(self, turn: Turn) -> None:
         try:
-            # Unless this prompt joins a run, the last turn's events have to come first.
-            while before and not (before.running or before.over.wait(POLL_SECONDS)):
-                if before.answered:
-                    self._session.report(events.Input())  # which ends the hold on it
+            self._turns.wait_for_earlier(turn, lambda: self._session.report(events.Input()))
             self._supervise(turn)
         finally:  # whatever goes wrong here, the agent gets its prompt and the client its answer
             if not turn.reply:
-                self._run(turn, turn.request)
-            with self._lock:
-                self._answer_if_idle(turn)
-            turn.over.set()
+                self._turns.run(turn, turn.request, Reply(self._around.quirks))
+            self._turns.end(turn)
 
     def _supervise(self, turn: Turn) -> None:
         request, blocks, text = turn.request, turn.blocks, text_of(turn.blocks)
-        # The agent's own command, such as /compact, is no task unless it comes to call a tool.
-        is_command = COMMAND.match(text) and not self._around.headless
-        added = "" if is_command else self._announce(turn, text, "human")
+        added = "" if self._is_command(text) else self._announce(text, "human")
         while True:
             if added or request is not turn.request:
                 prompt = [*blocks, *map(text_block, filter(None, [added]))]
                 request = request | {"params": fields(turn.request, "params") | {"prompt": prompt}}
-            reply = self._run(turn, request)
-            joined = self._turn is not turn and not turn.cancelled
-            if joined or not (turn.announced and (sent := self._stop(turn, reply))):
+            is_idle = self._turns.run(turn, request, reply := Reply(self._around.quirks))
+            if not (is_idle and self._announced and (sent := self._stop(turn, reply))):
                 return
             dropped = "error" in reply.response and self._around.quirks.drops_failed_prompt
-            lost = blocks if dropped and not reply.began else []
-            blocks = [
-                *(block for block in lost if block != text_block(sent.text)),
-                text_block(sent.text),
-            ]
+            lost, nudge = blocks if dropped and not reply.began else [], text_block(sent.text)
+            blocks = [*(block for block in lost if block != nudge), nudge]
             request = {"jsonrpc": "2.0", "method": "session/prompt"}
-            added = self._announce(turn, *sent) or (added if lost else "")
+            added = self._announce(*sent) or (added if lost else "")
 
-    def _announce(self, turn: Turn, text: str, origin: events.Origin) -> str:
+    def _is_command(self, text: str) -> bool:
+        """The agent's own, such as /compact, is no task unless it comes to call a tool."""
+        named = None if self._around.headless else COMMAND.match(text)
+        return bool(named and (self._commands is None or named[1] in self._commands))
+
+    def _announce(self, text: str, origin: events.Origin) -> str:
         """Returns the text that is to follow the prompt."""
         if not self._opened:
             self._opened = True
@@ -235,24 +219,11 @@ class Conversation:
         folders = up_to_repository(Path(self._session.agent.cwd))
         guided = any((folder / name).exists() for folder in folders for name in GUIDES)
         facts = {"guided": guided, "can_plan": self._has_tools, "mode": self._mode}
-        turn.announced, self._unsaid = True, ""
+        self._announced, self._unsaid = True, ""
         return self._session.prompt(text, origin, **facts)
 
-    def _run(self, turn: Turn, request: Fields) -> Reply:
-        reply = Reply(self._around.quirks)
-        with self._lock:
-            if turn.answered:
-                return reply
-            turn.reply, turn.running = reply, True
-            self._around.ask(request, reply)
-        reply.arrived.wait()
-        with self._lock:
-            turn.running = False
-            if turn.cancelled:
-                self._answer_if_idle(turn)
-        return reply
-
     def _stop(self, turn: Turn, reply: Reply) -> Prompted | None:
+        self._announced = False
         self._calls.clear()
         if self._dialogs:
             self._dialogs.clear()
@@ -261,29 +232,28 @@ class Conversation:
         self._session.turn(ok=facts.get("reason") != "error")
         self._tail.append(Message("assistant", reply.text))
         facts |= {"mode": self._mode, "planning": self._mode == "plan", "open": not turn.answered}
-        facts["refused"] = reply.refused and self._around.headless and not turn.cancelled
+        facts |= {"blind": OVERLAP} if turn.overlaps else {}
         return self._session.stop(tail=list(self._tail), **facts)
 
-    def _answer_if_idle(self, turn: Turn) -> bool:
-        if turn.answered or turn.running:
-            return False
-        turn.answered = True
-        response = turn.reply.response if turn.reply else {}
-        if turn.cancelled and fields(response, "result").get("stopReason") != "cancelled":
-            response = {"jsonrpc": "2.0", "result": {"stopReason": "cancelled"}}
-        self._around.to_client(messages.written(response | {"id": turn.request["id"]}))
-        return True
+    def _streamed(self, piece: str) -> None:
+        """ACP shows neither a request nor a call's arguments as they stream, so all is `hidden`."""
+        if self._announced:
+            self._session.streamed(piece)
+            if not self._calls and time.monotonic() > self._pulsed_at + PULSE_SECONDS:
+                self._pulsed_at = time.monotonic()
+                self._session.output(hidden=True)
 
     # Tool calls.
 
-    def _call(self, update: Fields, reply: Reply) -> Call:
+    def _call(self, update: Fields) -> Call:
         id = update.get("toolCallId")
-        if self._turn and not self._turn.announced:
-            self._announce(self._turn, text_of(self._turn.blocks), "human")
+        if not self._announced and (turn := self._turns.newest):
+            self._announce(text_of(turn.blocks), "human")
         if id not in self._calls:
             self._calls[id] = Call(update, self._around.quirks)
-            self._tail.extend([Message("assistant", reply.text)] * bool(reply.text))
-            reply.called()
+            for reply in self._turns.replies:
+                self._tail.extend([Message("assistant", reply.text)] * bool(reply.text))
+                reply.called()
         self._calls[id].update(update)
         return self._calls[id]
 
@@ -304,42 +274,30 @@ class Conversation:
             )
             self._unsaid = due or self._unsaid
 
-    def _refused(self, call: Call) -> None:
-        if self._turn and self._turn.reply:
-            self._turn.reply.refused = True
-        call.refused = True
-        self._call_ended(call)
+    def _refused(self, call: Call | None) -> None:
+        for reply in self._turns.replies:
+            reply.refused = True
+            reply.halted |= self._around.headless or call is None
+        if call:
+            call.refused = True
+            self._call_ended(call)
 
     def _show_dialog(self) -> None:
         presence = events.Presence()
-        for call, request in list(self._dialogs.values())[:1]:
-            options = tuple(str(option.get("name")) for option in items(request.get("options")))
-            text = f"permission is needed for: {call.title}"[: sizes.PROMPT_CHARS]
-            presence = events.Presence(dialog=True, text=text, options=options)
+        for text, options, _ in list(self._dialogs.values())[:1]:
+            names = tuple(str(option.get("name")) for option in options)
+            presence = events.Presence(dialog=True, text=text[: sizes.PROMPT_CHARS], options=names)
         self._session.report(presence)
-
-    def _streamed(self, piece: str) -> None:
-        """ACP shows neither a request nor a call's arguments as they stream, so all is `hidden`."""
-        if self._turn and self._turn.announced:
-            self._session.streamed(piece)
-            if not self._calls and time.monotonic() > self._pulsed_at + PULSE_SECONDS:
-                self._pulsed_at = time.monotonic()
-                self._session.output(hidden=True)
 
     # From the daemon.
 
     def _obey(self, message: object, _: threading.Event) -> object:
-        if not isinstance(message, Abort):
-            return None
-        with self._lock:
-            if not (self._turn and self._turn.running and self._turn.reply):
-                return Done("stale")
-            self._turn.reply.interrupted = True
-            self._cancel_prompt()
-        return Done()
-
-    def _cancel_prompt(self) -> None:
-        self._around.to_agent(jsonrpc.notification("session/cancel", {"sessionId": self.id}))
+        match message:
+            case Abort(silent=True) if self._calls:  # not every agent says when a call begins
+                return Done("a tool may be running")
+            case Abort():
+                return Done("" if self._turns.interrupt(self._cancel) else "stale")
+        return None
 
     def _notice(self, text: str) -> None:
         # A session that began with no daemon is a plain pipe, until one comes.

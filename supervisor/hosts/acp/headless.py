@@ -151,7 +151,7 @@ class Client:
             self._inbox.put(None)
 
     def _end_agent(self) -> None:
-        """An agent's launcher may not pass a signal on."""
+        """If it won't exit, its children are ended too, as a launcher may not pass a signal on."""
         family = []
         with suppress(psutil.Error):
             family = [agent := psutil.Process(self._process.pid), *agent.children(recursive=True)]

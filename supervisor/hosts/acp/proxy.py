@@ -97,7 +97,7 @@ class Proxy:
             self._conversations.pop(conversation.id).close("")
         elif method is None:
             for one in list(self._conversations.values()):
-                one.permission_answered(id, fields(message, "result"))
+                one.dialog_answered(id, fields(message, "result"))
         return line
 
     def _agent_said(self, message: Fields, line: bytes) -> bytes:
@@ -111,11 +111,21 @@ class Proxy:
             self._answered(*self._watched.pop(id), message)
         elif method == "session/update" and conversation:
             conversation.updated(fields(params, "update"))
-        elif method == "session/request_permission" and conversation:
-            answer = conversation.permission_asked(id, params)
+        elif method == "elicitation/create" and (asker := self._asker(conversation)):
+            asker.form_shown(id, params)
+        elif method == "session/request_permission" and (asker := self._asker(conversation)):
+            answer = asker.permission_asked(id, params)
             self._agent.write(jsonrpc.response(id, answer) if answer else b"")
             return b"" if answer else line
         return line
+
+    def _asker(self, named: Conversation | None) -> Conversation | None:
+        """A subagent may ask under a session id of its own."""
+        running = [one for one in self._running() if named in (None, one)]
+        return running[0] if len(running) == 1 else None
+
+    def _running(self) -> list[Conversation]:
+        return [one for one in list(self._conversations.values()) if one.is_running]
 
     def _answered(self, request: Fields, label: str, response: Fields) -> None:
         params, result = fields(request, "params"), fields(response, "result")
@@ -152,7 +162,9 @@ class Proxy:
         """Returns the label that its calls will come with, or "" if it was not added."""
         servers = params.get("mcpServers", [])
         taken = any(server.get("name") == SERVER for server in messages.items(servers))
-        if taken or not (self._socket and self._speaks_our_version and isinstance(servers, list)):
+        if taken or self._around.quirks.ignores_added_servers:
+            return ""
+        if not (self._socket and self._speaks_our_version and isinstance(servers, list)):
             return ""
         with suppress(OSError):
             if control.is_listening(paths.socket_file()):
@@ -173,7 +185,7 @@ class Proxy:
 
     def _caller(self, tool: str, label: str) -> Conversation | None:
         """Some agents use one server for all sessions, so the label only settles a doubt."""
-        running = [one for one in list(self._conversations.values()) if one.is_running]
+        running = self._running()
         deadline = time.monotonic() + ANNOUNCED_SECONDS
         while len(running) > 1 and time.monotonic() < deadline:
             if calling := [one for one in running if one.awaits(tool)]:

@@ -1,22 +1,27 @@
 """Where agents differ in ways that ACP doesn't show. One that is not listed gets the defaults."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 
 class Quirks(NamedTuple):
-    # The field of a tool call's first update that begins with the tool's name.
-    tool_name_in: Literal["title", "toolCallId"] = "title"
+    # A call's id is its tool's name, two underscores and more.
+    names_tool_in_id: bool = False
     skill_tool: str = "skill"
     # It forgets a prompt whose first request fails.
     drops_failed_prompt: bool = False
-    # It sends an error as a piece of the model's reply. The pattern's group is the HTTP status.
-    error_as_prose: str = ""
-    # And pieces that match this are its own remarks.
-    own_prose: str = ""
+    # It leaves a call `pending` while that runs.
+    runs_pending_calls: bool = False
+    ignores_added_servers: bool = False
+    # A reply whose last piece is this has failed. The pattern's group is the HTTP status.
+    error_as_prose: str = r"(?:API )?Error: ([45]\d\d)\b[^?]*"
 
 
 # By the name that the agent gives in its answer to `initialize`.
 QUIRKS = {
-    "gemini-cli": Quirks("toolCallId", "activate_skill", drops_failed_prompt=True),
-    "Copilot": Quirks(error_as_prose=r"Error: (\d{3})?", own_prose=r"(Info|Warning): "),
+    "gemini-cli": Quirks(
+        names_tool_in_id=True, skill_tool="activate_skill", drops_failed_prompt=True
+    ),
+    "Copilot": Quirks(
+        runs_pending_calls=True, ignores_added_servers=True, error_as_prose=r"Error: (\d{3})?[^?]*"
+    ),
 }

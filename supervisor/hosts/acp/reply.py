@@ -16,19 +16,17 @@ class Reply:
         self._quirks = quirks
         # The model's prose since its last tool call, and whether it has said or called anything.
         self.text, self.began = "", False
-        # A permission was refused. heeler has cancelled the prompt, to end a hang or a loop.
-        self.refused = self.interrupted = False
+        # Something was refused, and whether that stands whatever the model does next.
+        self.refused = self.halted = False
+        # heeler has cancelled the prompt, to end a hang or a loop.
+        self.interrupted = False
         self._error_in_prose: re.Match[str] | None = None
         self.response: Fields = {}
         self.arrived = threading.Event()
 
     def said(self, piece: str) -> None:
-        error, own = self._quirks.error_as_prose, self._quirks.own_prose
-        if own and re.match(own, piece):
-            return
-        self._error_in_prose = re.match(error, piece) if error else None
-        if not self._error_in_prose:
-            self.text, self.began = (self.text + piece)[-sizes.TEXT_CHARS :], True
+        self.text, self.began = (self.text + piece)[-sizes.TEXT_CHARS :], True
+        self._error_in_prose = re.fullmatch(self._quirks.error_as_prose, piece)
 
     def called(self) -> None:
         self.text, self.began, self._error_in_prose = "", True, None
@@ -37,7 +35,7 @@ class Reply:
         """A stop's fields. Only the client's own cancel counts, since agents misreport one."""
         error, prose = fields(self.response, "error"), self._error_in_prose
         reason = fields(self.response, "result").get("stopReason")
-        facts: dict[str, Any] = {"text": self.text}
+        facts: dict[str, Any] = {"text": self.text, "refused": self.halted}
         if cancelled:
             return facts | {"reason": "aborted"}
         if self.interrupted:

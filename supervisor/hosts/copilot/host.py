@@ -57,6 +57,7 @@ class Copilot(HookHost):
         *("--prompt", "--interactive", "--continue", "--resume", "--session-id", "--name"),
         *("--attachment", "--banner"),
     )
+    budget_options = ("--max-ai-credits", "--max-autopilot-continues")
     secret_options = ("--additional-mcp-config",)
 
     own_events = ("PermissionRequest",)

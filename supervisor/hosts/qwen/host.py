@@ -60,6 +60,7 @@ class Qwen(HookHost):
         *("--prompt", "--prompt-interactive", "--continue", "--resume", "--session-id"),
         "--fork-session",
     )
+    budget_options = ("--max-session-turns", "--max-wall-time", "--max-tool-calls")
     secret_options = ("--openai-api-key", "--mcp-config")
 
     own_events = ("PermissionRequest", "Notification", "PostCompact")

@@ -30,10 +30,10 @@ class HookHost(Table, Host):
     hook_seconds = relay.HOOK_SECONDS + 5
     # A plan may wait for days for its approval. A timer in JavaScript can be no longer than this.
     tool_milliseconds = 2**31 - 1
-    # For a reopening: the options that belong to the first start alone, those that rule one out
-    # and why, and those whose value may be a credential.
+    # For a reopening: the options that belong to the first start alone, those that bound what one
+    # process may use, and those whose value may be a credential.
     first_options: tuple[str, ...] = ()
-    refused_options: Mapping[str, str] = {}
+    budget_options: tuple[str, ...] = ()
     secret_options: tuple[str, ...] = ()
 
     @abstractmethod
@@ -106,7 +106,8 @@ class HookHost(Table, Host):
         ]
 
     def reopening(self, conversation: Conversation, text: str) -> Reopening:
-        parts = options.understood(conversation.arguments, self.grammar, self.refused_options)
+        refused = dict.fromkeys(self.budget_options, "a new process would get that budget again")
+        parts = options.understood(conversation.arguments, self.grammar, refused)
         if Path(conversation.cwd).resolve() != Path.cwd():
             raise Problem(f"it moved to {conversation.cwd} from the folder that it was started in")
         if not conversation.headless:
