@@ -19,6 +19,16 @@ def nothing_is_left(home):
     wait_until(lambda: not home.strays(), lambda: [p.cmdline() for p in home.strays()])
 
 
+def once_the_watchdog_is_short(home, tool):
+    """Not from the start, or a slow start would count as silence."""
+
+    def step(_):
+        home.configure("watchdog.silence_seconds = 2")
+        return call(tool)
+
+    return step
+
+
 def test_a_stall_and_a_failed_check_are_put_right_and_the_reply_is_printed(gemini, model, home):
     model.script(call(plan()), STALLS, call(update(1)), DONE, call(bash("touch made")), DONE)
     result = gemini.headless(options=["--check", "ls made"])
@@ -68,20 +78,24 @@ def test_a_killed_agent_is_revived_with_its_history(agent, model, home):
 
 
 @LONG
-def test_a_silent_stream_is_cancelled_and_continued(agent, model, home):
-    silent = say("never", held=True)
-
-    def goes_silent(_):
-        home.configure("watchdog.silence_seconds = 1")
-        return call(bash("true"))
-
+def test_a_silent_stream_is_cancelled_and_continued_with_its_task(agent, model, home):
     def goes_on(_):
         home.configure("")
         return call(update(1))
 
-    model.script(call(plan()), goes_silent, silent, goes_on, DONE)
-    assert agent.headless().returncode == 0
+    model.script(once_the_watchdog_is_short(home, plan()), silent := say("never", held=True))
+    model.script(goes_on, DONE)
+    assert agent.headless("the only task").returncode == 0
     assert (silent.hung_up.is_set(), len(home.notes("nudge"))) == (True, 1)
+    assert model.requests[2].text.count("the only task") == 1
+
+
+@LONG
+def test_gemini_is_not_cancelled_once_it_has_work_to_forget(gemini, model, home):
+    model.script(once_the_watchdog_is_short(home, bash("true")), say("never", held=True))
+    gemini.start_headless()
+    assert "forget the work" in home.wait_for_session(need="stuck")["detail"]
+    assert len(model.requests) == 2
 
 
 @LONG

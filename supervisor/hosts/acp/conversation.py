@@ -199,8 +199,7 @@ class Conversation:
             is_idle = self._turns.run(turn, request, reply := Reply(self._around.quirks))
             if not (is_idle and self._announced and (sent := self._stop(turn, reply))):
                 return
-            dropped = "error" in reply.response and self._around.quirks.drops_failed_prompt
-            lost, nudge = blocks if dropped and not reply.began else [], text_block(sent.text)
+            lost, nudge = blocks if reply.is_forgotten else [], text_block(sent.text)
             blocks = [*(block for block in lost if block != nudge), nudge]
             request = {"jsonrpc": "2.0", "method": "session/prompt"}
             added = self._announce(*sent) or (added if lost else "")
@@ -261,6 +260,8 @@ class Conversation:
         if not (call.reported or call.own_tool):
             call.reported = call.described()
             self._session.blocks(*call.reported)
+            for reply in self._turns.replies:
+                reply.worked = True
 
     def _call_ended(self, call: Call) -> None:
         self._call_began(call)
@@ -295,6 +296,10 @@ class Conversation:
         match message:
             case Abort(silent=True) if self._calls:  # not every agent says when a call begins
                 return Done("a tool may be running")
+            case Abort(silent=True) if self._around.quirks.forgets_prompts and any(
+                reply.worked for reply in self._turns.replies
+            ):
+                return Done("a cancel would make this agent forget the work that it has done")
             case Abort():
                 return Done("" if self._turns.interrupt(self._cancel) else "stale")
         return None

@@ -16,6 +16,8 @@ class Reply:
         self._quirks = quirks
         # The model's prose since its last tool call, and whether it has said or called anything.
         self.text, self.began = "", False
+        # It has called a tool other than heeler's.
+        self.worked = False
         # Something was refused, and whether that stands whatever the model does next.
         self.refused = self.halted = False
         # heeler has cancelled the prompt, to end a hang or a loop.
@@ -30,6 +32,12 @@ class Reply:
 
     def called(self) -> None:
         self.text, self.began, self._error_in_prose = "", True, None
+
+    @property
+    def is_forgotten(self) -> bool:
+        """Whether the agent has dropped the prompt, so "continue" would mean the one before."""
+        failed_at_once = "error" in self.response and not self.began
+        return self._quirks.forgets_prompts and (failed_at_once or self.interrupted)
 
     def facts(self, *, cancelled: bool) -> dict[str, Any]:
         """A stop's fields. Only the client's own cancel counts, since agents misreport one."""
