@@ -66,7 +66,8 @@ class _Step:
                 self._stopped(event)
             case ev.Attached(snapshot):
                 state.unstall_switch = snapshot.switch(state.unstall_switch)
-                state.repeated_chars = streams.at_stop(snapshot.stop) if snapshot.stop else 0
+                if not snapshot.ended:  # a stand-in has yet to deal with the last stop
+                    state.repeated_chars = streams.at_stop(snapshot.stop) if snapshot.stop else 0
                 self._attached(snapshot)
             case ev.History(change="branched"):
                 self._forget(Armed() if self.settings.needs_approval else Open())

@@ -20,6 +20,8 @@ def finished_task(model):
 
 @pytest.mark.parametrize("end", ["Ctrl-C", "the agent is killed", "the adapter is killed"])
 def test_a_check_dies_with_its_run(agent, endless_check, end):  # noqa: F811
+    if agent.has_command_hooks and end == "the agent is killed":
+        pytest.skip("the agent has exited by the time that its check runs")
     run = agent.start_headless(options=["--check", endless_check.command])
     endless_check.wait_until_started()
     runner = endless_check.runner()

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from supervisor import hosts
 from tests.agents.test_scenarios import NUDGE, PRINTED_CALL, agent, made  # noqa: F401
 from tests.harness.codex import Codex
 from tests.harness.home import HEELER
@@ -69,20 +70,29 @@ def test_usage_is_counted_once_through_a_restart_and_a_resumed_session(priced, m
     assert priced.headless().returncode == 0
     home.heeler("stop")
     assert priced.headless(resume=True).returncode == 0
-    cost = None if priced.name == "codex" else pytest.approx(3 * REPLY_COST)
+    cost = pytest.approx(3 * REPLY_COST) if hosts.load(priced.name).reports_cost else None
+    written = 0 if priced.has_command_hooks else 1500  # their API has no such figure
     assert usage(home) == {
-        **{"input": 300, "cache_read": 27000, "cache_write": 1500, "output": 30},
+        **{"input": 300, "cache_read": 27000, "cache_write": written, "output": 30},
         **{"cost": cost, "estimate": True, "max_tokens": 0, "max_cost": 0},
     }
 
 
 def test_a_cap_ends_the_run_at_its_next_step_and_a_higher_one_reopens_it(priced, model, home):
-    model.script(touch("one"), touch("two"), say("I would go on.", held=True))
-    cap = ["--max-tokens", "15000"] if priced.name == "codex" else ["--max-cost", "0.01"]
+    def once_counted(_):
+        wait_until(lambda: usage(home)["input"] == 200)
+        return touch("three")
+
+    # Those agents record a reply's figures a moment late, so the call after it is the one to block.
+    late = [call(bash("true"), cached=CACHED), once_counted]
+    model.script(touch("one"), *late if priced.has_command_hooks else [touch("two")])
+    model.script(say("I would go on.", held=True))
+    has_cost = hosts.load(priced.name).reports_cost
+    cap = ["--max-cost", "0.01"] if has_cost else ["--max-tokens", "15000"]
     result = priced.headless(options=cap)
     assert result.returncode == 10, result.stderr
     assert f"`heeler resume SESSION {cap[0]} N` raises the cap" in result.stderr
-    if priced.name == "codex":  # no hook can hold back a request
+    if not has_cost:  # no hook can hold back a request
         assert made(home) == ["one"]
     else:
         assert (len(model.requests), "one" in made(home)) == (2, True)
@@ -126,6 +136,8 @@ def test_a_subagent_counts_and_is_stopped_at_the_cap(priced, model, home):
         spawn = "subagent", task | {"agent": "general"}
     elif priced.name == "opencode":
         spawn = "task", task | {"subagent_type": "general"}
+    elif priced.has_command_hooks:
+        pytest.skip("its figures come late, so tests/hooks counts its subagent without a cap")
     else:
         pytest.skip("it has no subagent that its own run waits for")
     model.script(call(spawn), touch("one"), say("I would go on.", held=True))
@@ -156,7 +168,7 @@ def test_a_cap_on_cost_is_refused_where_there_is_no_price(agent, model):  # noqa
     if agent.name == "claude":
         pytest.skip("Claude Code has a price for every model")
     result = agent.headless(options=["--max-cost", "5"])
-    assert result.returncode == (1 if agent.name == "codex" else 10)
+    assert result.returncode == (10 if hosts.load(agent.name).reports_cost else 1)
     assert "a cap on cost can't be kept" in result.stderr
     assert model.requests == []
 

@@ -72,7 +72,7 @@ def test_a_failing_test_run_40_times_is_stopped(run, home):
 
 
 def test_one_word_streamed_50000_times_is_stopped(run, agent):  # noqa: F811
-    seen = agent.name != "codex"
+    seen = not (agent.name == "codex" or agent.has_command_hooks)
     endless = say("again ", streams=50_000) if seen else say("again " * 50_000)
     code, need, detail = run(endless)
     assert (code, need) == (10, "loop")

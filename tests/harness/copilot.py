@@ -1,6 +1,7 @@
 """The real Copilot CLI in a throwaway home, talking to the scripted model."""
 
 import contextlib
+from typing import ClassVar
 
 from tests.harness import installs
 from tests.harness.driver import Driver
@@ -12,6 +13,11 @@ class Copilot(Driver):
     name = "copilot"
     written_late = (".copilot/session-state", "tool.execution_complete")
     allow_all = "--allow-all"
+    has_command_hooks = True
+    cannot: ClassVar = {
+        "an_outage_under_a_cap_is_waited_out_and_a_raised_cap_lets_a_tui_go_on": "nothing wakes it",
+        "status_shows_the_windows_and_no_nudge_eats_into_the_reserve": "it shows no quota windows",
+    }
 
     def __init__(self, home, model, open_terminal=None, version=None):
         super().__init__(home, model, open_terminal, version)

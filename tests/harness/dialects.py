@@ -22,7 +22,10 @@ def openai(step, model):
     message = {"role": "assistant", "content": step.text} | ({"tool_calls": calls} if calls else {})
     finish = "length" if step.truncated else "tool_calls" if calls else "stop"
     usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
-    usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
+    if read := step.cached[0]:  # this API has no figure for writing to the cache
+        usage["prompt_tokens"] += read
+        usage["prompt_tokens_details"] = {"cached_tokens": read}
+    usage["total_tokens"] = usage["prompt_tokens"] + OUTPUT_TOKENS
     head = {"id": f"chat_{next(ids)}", "model": model}
     body = head | {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
     return body, [

@@ -13,6 +13,8 @@ class Driver:
     # If it writes its sessions a moment after the fact: their folder, and what marks the lines that
     # hold the conversation. Other lines may quote it, and be written sooner.
     written_late = ()
+    # Its hooks are commands, so its checks run once it has exited and its stream is not seen.
+    has_command_hooks = False
 
     def __init__(self, home, model, open_terminal=None, version=None):
         self.home, self.model, self.open_terminal = home, model, open_terminal

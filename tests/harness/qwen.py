@@ -1,6 +1,7 @@
 """The real Qwen Code in a throwaway home, talking to the scripted model."""
 
 import contextlib
+from typing import ClassVar
 
 from tests.harness import installs
 from tests.harness.driver import Driver
@@ -21,6 +22,20 @@ class Qwen(Driver):
     name = "qwen"
     written_late = (".qwen/projects", '"message":')
     allow_all = "--yolo"
+    has_command_hooks = True
+    cannot: ClassVar = {
+        "an_outage_under_a_cap_is_waited_out_and_a_raised_cap_lets_a_tui_go_on": "nothing wakes it",
+        "status_shows_the_windows_and_no_nudge_eats_into_the_reserve": "it shows no quota windows",
+        **dict.fromkeys(
+            (
+                "150_polls_that_change_nothing_are_stopped",
+                "a_failing_test_run_40_times_is_stopped",
+                "polling_by_timeout_for_a_job_that_then_ends_is_left_alone",
+                "one_command_that_moves_a_file_each_time_is_left_alone",
+            ),
+            "its own guard ends the run at five equal calls, and can't be switched off",
+        ),
+    }
 
     def __init__(self, home, model, open_terminal=None, version=None):
         super().__init__(home, model, open_terminal, version)

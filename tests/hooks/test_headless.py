@@ -140,16 +140,6 @@ def test_a_looping_run_is_stopped(agent, model, home):
     assert len(model.requests) < 40
 
 
-def test_a_cap_blocks_the_next_call_and_ends_the_run(agent, model, home):
-    def once_counted(_):
-        wait_until(lambda: home.sessions()[0]["usage"]["input"])
-        return call(bash("touch over"))
-
-    model.script(call(plan()), once_counted, say("never", held=True))
-    assert agent.headless(options=["--max-tokens", "110"]).returncode == 10
-    assert (home.sessions()[0]["need"], (home.project / "over").exists()) == ("budget", False)
-
-
 def test_under_approval_a_dead_adapter_lets_no_tool_through(agent, model, home):
     command = home.path / "heeler"
     command.symlink_to(HEELER)
@@ -187,6 +177,19 @@ def test_an_installed_agents_check_is_run_after_it_has_exited(agent, model, home
     model.script(call(plan()), call(bash("touch made"), update(1)), DONE)
     assert agent.plain().returncode == 0
     home.wait_for_session(state="verified", attached=False)
+
+
+@pytest.mark.parametrize("headless", [True, False])
+def test_a_run_that_qwens_own_loop_guard_ends_is_in_the_inbox_and_stays_ended(
+    qwen, model, home, headless
+):
+    model.script(call(plan()), *[call(bash("sleep 0; echo running"))] * 9)
+    if headless:
+        assert qwen.headless(options=["--revive"]).returncode == 10
+    else:
+        qwen.tui("--yolo").submit("the task")
+    assert "has stopped a loop" in home.wait_for_session(state="needs_you")["detail"]
+    assert home.notes("nudge") == []
 
 
 def test_qwens_own_budget_is_not_renewed_by_a_revival(qwen, model, home):

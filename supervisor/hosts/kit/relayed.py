@@ -32,6 +32,15 @@ def listen(handle: Handler) -> str:
     return name
 
 
+def add_name(name: str, other: str) -> None:
+    forget(other)
+    (paths.adapters_folder() / other).symlink_to(name)
+
+
+def leads_to(other: str, name: str) -> bool:
+    return (paths.adapters_folder() / other).resolve().name == name
+
+
 def forget(name: str) -> None:
     (paths.adapters_folder() / name).unlink(missing_ok=True)
 

@@ -64,6 +64,7 @@ class Qwen(HookHost):
     secret_options = ("--openai-api-key", "--mcp-config")
 
     own_events = ("PermissionRequest", "Notification", "PostCompact")
+    detached_events, session_variable = ("StopFailure",), "QWEN_CODE_SESSION_ID"
     tool_prefix = f"mcp__{SERVER}__"
     writing_tools = ("edit", "write_file", "notebook_edit")
     free_tools = ("tool_search", "update_goal")
@@ -118,6 +119,8 @@ class Qwen(HookHost):
                 )
             case "Notification" if hook.text("notification_type") == "idle_prompt":
                 yield news.Ended()
+            case "StopFailure" if hook.text("error") == "loop_detected":
+                yield news.Halted(f"Qwen Code has stopped a loop: {hook.text('error_details')}")
             case "PostCompact":
                 yield news.Compacted()
 

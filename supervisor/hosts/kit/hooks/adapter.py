@@ -36,6 +36,7 @@ class Adapter:
         self._is_off = os.environ.get("HEELER") == "off" or not table.starts_session(parts)
         self._conversations: dict[str, Conversation] = {}
         self._opening = threading.Lock()
+        self._other_names: list[str] = []
         # An MCP call names no session, so it goes with the hook that came before it.
         self._callers: dict[str, Conversation | None] = {}
         self._tool_clients: set[BinaryIO] = set()
@@ -47,9 +48,12 @@ class Adapter:
         while self._agent_lives():
             for conversation in list(self._conversations.values()):
                 conversation.look()
-        relayed.forget(str(self._agent.pid))
         for conversation in list(self._conversations.values()):
             conversation.agent_has_gone()
+        relayed.forget(str(self._agent.pid))
+        for name in self._other_names:
+            if relayed.leads_to(name, str(self._agent.pid)):  # a reopening may have taken it over
+                relayed.forget(name)
 
     def _agent_lives(self) -> bool:
         with suppress(psutil.NoSuchProcess):
@@ -98,6 +102,9 @@ class Adapter:
         with self._opening:
             if id not in self._conversations and hook.event in STANDARD_EVENTS:
                 self._conversations[id] = Conversation(self._table, self._process, hook)
+                if self._table.detached_events and id.replace("-", "").isalnum():
+                    self._other_names.append(id)
+                    relayed.add_name(str(self._agent.pid), id)
             return self._conversations.get(id)
 
     def _use(self, call: mcp.Call, _: threading.Event) -> mcp.Result:

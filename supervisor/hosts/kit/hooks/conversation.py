@@ -29,6 +29,8 @@ from supervisor.wire.messages import Done
 
 # An agent writes its transcript a moment after the fact.
 LAG_SECONDS, LAG_POLL_SECONDS = 1, 0.02
+# And a hook that it starts in the background may say why a run ended this long after the end.
+LATE_SECONDS = 3
 SETTLE_POLL_SECONDS = 0.1
 MISSED_PROMPT = "heeler missed the prompt, so it can't tell what the human wants"
 MISSED_REPLY = "the last message is not in the transcript, so heeler can't see a question"
@@ -118,7 +120,11 @@ class Conversation:
                 return
             if self._running:
                 self._catch_up()
-            if self._running and self._ended_at and time.monotonic() > self._ended_at + LAG_SECONDS:
+            if (
+                self._running
+                and self._ended_at
+                and time.monotonic() > self._ended_at + LATE_SECONDS
+            ):
                 self._report(**self._failure_facts() or {"reason": "aborted"})
 
     def end(self, *, hung_up: bool) -> None:
@@ -136,7 +142,12 @@ class Conversation:
                 self._report(reason="interrupted")
             elif self._running and self._failure and self._process.headless:
                 self._report(**self._failure_facts())
-        if self._process.headless and not self._running:
+        deadline = time.monotonic() + LATE_SECONDS
+        while self._running and self._table.detached_events and time.monotonic() < deadline:
+            time.sleep(SETTLE_POLL_SECONDS)
+        with self._lock:  # so that a late report has ended
+            has_stopped = not self._running
+        if self._process.headless and has_stopped:
             # With no `heeler run` to take over, the check is still this process's to run.
             while self._session.attached and not (self._view.settled or kept_run(os.environ)):
                 time.sleep(SETTLE_POLL_SECONDS)
@@ -272,6 +283,8 @@ class Conversation:
                 self._failure = one
                 if final and not self._interrupted:
                     self._report(**self._failure_facts())
+            case news.Halted(reason):
+                self._report(reason="error", error=reason, blind=reason)
             case news.Ended():
                 self._ended_at = time.monotonic()
 

@@ -47,10 +47,11 @@ class HookHost(Table, Host):
     def hook_commands(self) -> dict[str, str]:
         """Each event's shell command, which succeeds even if heeler has been deleted."""
         start, adapter = shlex.join(relayed.command()), shlex.join(self._adapter_command())
-        return {
-            event: f'{start} "$PPID" {event} {adapter} 2>/dev/null || true'
-            for event in (*STANDARD_EVENTS, *self.own_events)
+        calls = {
+            event: f'"$PPID" {event} {adapter}' for event in (*STANDARD_EVENTS, *self.own_events)
         }
+        calls |= {event: f'"${self.session_variable}" {event}' for event in self.detached_events}
+        return {event: f"{start} {call} 2>/dev/null || true" for event, call in calls.items()}
 
     def server(self) -> dict[str, Any]:
         command, *arguments = relayed.command("-", relay.TOOLS, *self._adapter_command())

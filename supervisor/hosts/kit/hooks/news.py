@@ -28,6 +28,12 @@ class Failed(Struct, frozen=True):
     final: bool = False
 
 
+class Halted(Struct, frozen=True):
+    """A guard of the agent's own has ended the run, which heeler must not undo."""
+
+    reason: str
+
+
 class Refused(Struct, frozen=True):
     """The human or a policy did not let a call run. With no `tool`, it is the newest call."""
 
@@ -60,4 +66,4 @@ class Ended(Struct, frozen=True):
     """The agent is idle. With no stop and no error before this, the human has ended the run."""
 
 
-News = Said | Answered | Failed | Refused | Dialog | Steered | Mode | Compacted | Ended
+News = Said | Answered | Failed | Halted | Refused | Dialog | Steered | Mode | Compacted | Ended

@@ -47,6 +47,9 @@ class Table(ABC):
 
     # The events that it needs besides the standard ones.
     own_events: tuple[str, ...] = ()
+    # Those whose hooks are no children of the agent, and the variable that gives them its session.
+    detached_events: tuple[str, ...] = ()
+    session_variable = ""
     # What it puts before the names of heeler's tools.
     tool_prefix: str
     # The tools that change a file, those that do no work and so are never gated, and those that
