@@ -17,6 +17,7 @@ export class Run {
   stopReason = null;
   /** Reports of calls that ended while their response was still arriving. @type {(() => unknown)[] | null} */
   early = null;
+  hadRefusal = false;
   halted = false;
   /** The human pressed Escape or Ctrl-C, however the turn then ends. */
   escaped = false;

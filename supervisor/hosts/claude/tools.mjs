@@ -22,6 +22,9 @@ export function watchTools(on) {
     if (block) return { deny: block };
     if (block === null && mod.needsApproval) return { deny: (await detachedTexts($)).locked };
     heedCtrlC(next);
+    // Closing a todo ends a refusal only once the model has seen that, which the `turn` shows.
+    if (own && tool === "task_todo" && run.hadRefusal && run.early)
+      await new Promise((resume) => run.early?.push(() => resume(undefined)));
     let unrun = false;
     const running = own ? use($, tool, input) : name === "AskUserQuestion" ? ask(e, next) : next(e);
     const outcome = await running.finally(() => (unrun = settle(tool_use_id)));
@@ -29,6 +32,7 @@ export function watchTools(on) {
     if (ok && name === "StructuredOutput") run.output = JSON.stringify(input);
     const result = String(outcome.text ?? outcome.deny ?? outcome.result).slice(-SIZES.RESULT_CHARS);
     const ran = { tool, input, result, ok, refused: unrun && !ok };
+    run.hadRefusal ||= ran.refused;
     const tell = async () => append($, await pipe.ask("ran", ran));
     if (run.early) run.early.push(tell);
     else await tell();
