@@ -85,6 +85,7 @@ class Courier:
         self._pause, self._connection = trio.CancelScope(), trio.CancelScope()
         # By code. One that the target always refuses must not stand in the way of the others.
         self._tries: Counter[str] = Counter()
+        self._delivering = trio.Lock()
 
     @property
     def problems(self) -> list[str]:
@@ -121,7 +122,9 @@ class Courier:
                 due, key=lambda one: (self._tries[one.code], one.kind == "need" and one.is_open)
             )
             pace.spend()
-            if pause := await self._deliver(first):
+            async with self._delivering:
+                pause = await self._deliver(first)
+            if pause:
                 with trio.CancelScope() as self._pause:
                     await trio.sleep(pause)
 
@@ -150,6 +153,9 @@ class Courier:
 
         async def heard(message: Heard) -> Reading:
             await guesses.wait()
+            if message.post:  # it may reply to a post whose id is still on its way here
+                async with self._delivering:
+                    pass
             if (reading := await hear(self.target, message)) is Reading.MEANINGLESS:
                 guesses.spend()
             return reading

@@ -34,17 +34,20 @@ class Phone(Target):
         super().__init__("")
         self.shown, self.tries, self.readings, self.failure = [], [], [], lambda _: None
         self.say, self._said = trio.open_memory_channel(1000)
+        # How long after showing a message it says that it has.
+        self.latency = 0
 
     async def send(self, notification):
         self.tries.append(trio.current_time())
         if failure := self.failure(notification):
             raise failure
         self.shown.append((trio.current_time(), notification))
-        return ""
+        await trio.sleep(self.latency)
+        return str(len(self.shown))
 
     async def listen(self, hear, connected):
-        async for text in self._said:
-            self.readings.append((await hear(Heard(text)), trio.current_time()))
+        async for heard in self._said:
+            self.readings.append((await hear(heard), trio.current_time()))
 
     @property
     def titles(self):
@@ -136,7 +139,7 @@ async def test_guessing_is_slowed_and_the_right_answer_still_counts(start, nurse
     told.observe(session("a", "needs_you"))
     await trio.sleep(100)
     for text in (*(f"guess{n % 10} yes" for n in range(30)), f"{phone.shown[0][1].code} yes"):
-        phone.say.send_nowait(text)
+        phone.say.send_nowait(Heard(text))
     await trio.sleep(HOUR)
     assert [reading for reading, _ in phone.readings] == [Reading.MEANINGLESS] * 30 + [
         Reading.ANSWER
@@ -151,7 +154,7 @@ async def test_a_question_can_be_answered_long_after_its_agent_left(start, nurse
     await trio.sleep(20 * HOUR)
     told.observe(session("b", "gave_up"))
     told.observe(left | {"updated": Clock().now()})
-    phone.say.send_nowait(f"{phone.shown[0][1].code} yes")
+    phone.say.send_nowait(Heard(f"{phone.shown[0][1].code} yes"))
     await trio.sleep(HOUR)
     assert phone.readings[0][0] is Reading.ANSWER
     assert [title for _, title in phone.titles] == ["a asks", "b gave up"]
@@ -258,3 +261,15 @@ async def test_with_nothing_due_there_is_no_timer(start, nursery, autojump_clock
     told.observe(session("a", "gave_up"))
     await trio.sleep(HOUR)
     assert trio.lowlevel.current_statistics().seconds_to_next_deadline == float("inf")
+
+
+async def test_a_reply_that_overtakes_the_receipt_of_its_message_is_an_answer(
+    start, nursery, autojump_clock
+):
+    told, phone = await start(nursery, "after_seconds = 0")
+    phone.latency = 5
+    told.observe(session("a", "needs_you"))
+    await trio.sleep(1)
+    phone.say.send_nowait(Heard("SQLite", post="1"))
+    await trio.sleep(HOUR)
+    assert [reading for reading, _ in phone.readings] == [Reading.ANSWER]
