@@ -20,6 +20,15 @@ THEIRS = {
         },
     ),
 }
+COMMENTED = """// Mine.
+{
+\t"url": "http://a/*b*/", /* no comment before this */
+\t"mcpServers": {
+\t\t"a": {"command": "é"} // the last, with "quotes" and a }
+\t\t// "b": {"command": "old"},
+\t}
+}
+""".replace("\n", "\r\n")
 ADDED = """
 from pathlib import Path
 
@@ -61,13 +70,22 @@ def test_installing_keeps_the_users_settings_and_uninstalling_leaves_only_those(
 
 @pytest.mark.parametrize("agent", THEIRS)
 @pytest.mark.parametrize(
-    "text", ['{"mcpServers": {"heeler": {"command": "mine"}}}', '{"mcpServers": []}', "// mine\n{}"]
+    "text", ['{"mcpServers": {"heeler": {"command": "mine"}}}', '{"mcpServers": []}', "/* open\n{}"]
 )
 def test_settings_that_can_not_be_changed_safely_are_named_and_left_alone(home, agent, text):
     path = home.write(THEIRS[agent][0], text)
     result = home.heeler("install", agent)
     assert (result.returncode, str(path) in result.stderr, path.read_text()) == (1, True, text)
     assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("agent", THEIRS)
+def test_uninstalling_gives_back_a_file_with_comments_as_it_was(home, agent):
+    path = home.write(THEIRS[agent][0], COMMENTED.encode())
+    assert home.heeler("install", agent).stdout.startswith("Installed")
+    assert home.heeler("install", agent).stdout.startswith("Already installed")
+    assert home.heeler("uninstall", agent).returncode == 0
+    assert path.read_bytes() == COMMENTED.encode()
 
 
 @pytest.mark.parametrize("payload", ["", "not JSON", "[]", '{"session_id": 7}'])

@@ -139,8 +139,8 @@ class Copilot(HookHost):
         return re.sub(r"<shellId: \d+", "<shell", text), not failed
 
     def wire(self, changes: Changes, *, wanted: bool) -> None:
-        path = self.home() / SERVERS
-        servers = self.with_server(json_file.read(path), path, self._server() if wanted else None)
+        path, server = self.home() / SERVERS, self._server() if wanted else None
+        servers = self.with_server(json_file.read(path, comments=True), path, server)
         json_file.write_or_remove(changes, path, servers)
         json_file.write_or_remove(changes, self.home() / HOOKS, self._hooks() if wanted else {})
 

@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from supervisor.config.file import read_text
+from supervisor.hosts.install import commented_json
 from supervisor.hosts.install.changes import Changes
 from supervisor.problem import Problem
 
 
-def read(path: Path) -> dict[str, Any]:
+def read(path: Path, *, comments: bool = False) -> dict[str, Any]:
+    """`comments` says that the agent allows them in this file."""
     try:
-        document = json.loads(read_text(path).strip() or "{}") if path.exists() else {}
+        text = read_text(path) if path.exists() else ""
+        document = json.loads((commented_json.blanked(text) if comments else text).strip() or "{}")
     except (OSError, ValueError, RecursionError) as error:
         raise Problem(f"can't read {path}, so nothing was changed: {error}") from None
     if not isinstance(document, dict):
@@ -21,19 +24,22 @@ def read(path: Path) -> dict[str, Any]:
 
 
 def write(changes: Changes, path: Path, document: dict[str, Any]) -> None:
-    """The file keeps its indentation and line ends, and is left alone if nothing differs."""
+    """It keeps its comments, indentation and line ends, and is left alone if nothing differs."""
     old = path.read_bytes() if path.is_file() else b""
-    if old and read(path) == document:
+    if old and read(path, comments=True) == document:
         return
-    indent = re.search(rb"\n([ \t]+)\S", old)
-    text = json.dumps(document, indent=indent[1].decode() if indent else 2, ensure_ascii=False)
-    text = (text + "\n").replace("\n", "\r\n" if b"\r\n" in old else "\n")
+    indent = found[1].decode() if (found := re.search(rb"\n([ \t]+)\S", old)) else "  "
+    if _has_comments(path):
+        text = commented_json.edited(read_text(path), document, indent)
+    else:
+        text = json.dumps(document, indent=indent, ensure_ascii=False) + "\n"
+    text = text.replace("\n", "\r\n" if b"\r\n" in old else "\n")
     changes.write(path, text.encode(errors="backslashreplace"))
 
 
 def write_or_remove(changes: Changes, path: Path, document: dict[str, Any]) -> None:
     """A file that would be left empty goes, unless it is the user's own link."""
-    if document or path.is_symlink():
+    if document or path.is_symlink() or _has_comments(path):
         write(changes, path, document)
     else:
         changes.remove(path)
@@ -57,3 +63,7 @@ def with_value(
 def value_at(document: dict[str, Any], keys: tuple[str, str]) -> Any:
     section = document.get(keys[0])
     return section.get(keys[1]) if isinstance(section, dict) else None
+
+
+def _has_comments(path: Path) -> bool:
+    return path.is_file() and commented_json.blanked(text := read_text(path)) != text

@@ -142,7 +142,8 @@ class Qwen(HookHost):
             event: [{"type": "command", "command": command, "timeout": self.hook_seconds}]
             for event, command in self.hook_commands().items()
         }
-        document = with_hooks(json_file.read(path), hooks if wanted else {}, self.is_ours, path)
+        document = json_file.read(path, comments=True)
+        document = with_hooks(document, hooks if wanted else {}, self.is_ours, path)
         server = self.server() | {"trust": True} if wanted else None
         document = self.with_server(document, path, server)
         # Otherwise the model would have to search for heeler's tools before it could call them.
