@@ -35,6 +35,12 @@ class Model(Struct, frozen=True):
         return "/".join(filter(None, (self.provider, self.id)))
 
 
+def model_named(name: str, default_provider: str = "") -> Model:
+    """From "provider/id", or an id alone."""
+    provider, _, id = name.partition("/")
+    return Model(provider, id) if id else Model(default_provider, provider)
+
+
 class Agent(Struct, frozen=True):
     name: str
     cwd: str = ""

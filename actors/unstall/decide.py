@@ -1,5 +1,7 @@
 """From a stop to a decision, top to bottom: the human's word, the rules, the judge, a recovery."""
 
+from functools import cached_property
+
 from msgspec.structs import replace
 
 from actors.messages.actions import Action, Hold, Nudge, SwitchModel, Wait
@@ -82,10 +84,7 @@ class Decider:
             return self._verdict(
                 Finding(Verdict.STALLED, Cause.HANG, "the model's stream went silent")
             )
-        finding, broken = detect(here.context.chain.detectors, here.evidence(self.stop))
-        for line in broken:
-            self.out.note("plugin", line)
-        return self._verdict(finding)
+        return self._verdict(self._detected)
 
     def judged(self, result: Judged) -> Decision:
         settings, failed = self.here.settings.unstall, result.failure == "failed"
@@ -151,8 +150,14 @@ class Decider:
         """A sure stall needs no judge and no wait, so the agent need not exit and be reopened."""
         if not self.stop.open or self.stop.reason != "stop":
             return False
-        finding, _ = detect(self.here.context.chain.detectors, self.here.evidence(self.stop))
-        return finding.verdict is Verdict.STALLED or self._is_sure_enough(finding)
+        return self._detected.verdict is Verdict.STALLED or self._is_sure_enough(self._detected)
+
+    @cached_property
+    def _detected(self) -> Finding:
+        finding, broken = detect(self.here.context.chain.detectors, self.here.evidence(self.stop))
+        for line in broken:
+            self.out.note("plugin", line)
+        return finding
 
     def _is_sure_enough(self, finding: Finding) -> bool:
         return bool(

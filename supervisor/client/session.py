@@ -110,8 +110,10 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def open(self) -> None:
-        """Attach, starting a daemon if none is running."""
+    def open(self, *, late: bool = False) -> None:
+        """Attach, starting a daemon if none is running. `late` says that a task is under way."""
+        if late:
+            self._miss()
         self._attachment.open()
 
     def close(self, signal: str = "") -> None:

@@ -16,6 +16,8 @@ NAMES = ("pi", "claude", "codex", "opencode", "copilot", "qwen")
 # It can be run like an agent, but has nothing to install.
 ACP = "acp"
 ENTRY_POINTS = "heeler.hosts"
+# The name of heeler's MCP server in an agent's settings.
+SERVER = "heeler"
 
 
 def names() -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from actors.messages.agent import Model
+from actors.messages.agent import model_named
 from actors.messages.events import Dropped, Ended
 from actors.standing.exit_codes import leftover, unsupervised
 from actors.standing.summary import Summary, unattached
@@ -217,13 +217,11 @@ class Keeper:
     def _conversation(self) -> Conversation:
         if self.is_unstarted or not (summary := self.summary):
             return Conversation(self.recipe.run, self.recipe.cwd, self._arguments)
-        provider, _, id = summary["model"].partition("/")
-        model = Model(provider, id) if id else Model("", provider)
         return Conversation(
             summary["id"],
             summary["cwd"],
             self._arguments,
-            model,
+            model_named(summary["model"]),
             summary["mode"],
             self.recipe.headless,
         )

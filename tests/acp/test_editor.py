@@ -2,9 +2,11 @@
 
 import os
 import signal
+from itertools import pairwise
 
 import pytest
 
+from tests.harness import shapes
 from tests.harness.acp import Editor, OpencodeAcp
 from tests.harness.copilot import Copilot
 from tests.harness.home import HEELER
@@ -41,6 +43,48 @@ def test_the_editor_sees_one_turn_through_a_nudge_the_judge_and_a_check(agent, m
     for doing in ("nudged: printed a tool call", "asking the judge", "running `ls made`"):
         assert f"[heeler: {doing}" in editor.text()
     assert "plan not enforced" in home.heeler("status").stdout
+
+
+@LONG
+def test_requests_keep_their_shape_and_claim_no_gate(agent, model, home):
+    def requests(editor):
+        steps = call(plan()), call(bash("echo one")), ASKS, call(bash("echo two")), ASKS
+        return shapes.record(model, steps, lambda: [editor.answer(editor.prompt(t)) for t in "ab"])
+
+    home.configure('gate.when = "always"')
+    bare = requests(Editor(home, *agent.command, *agent.allow_all))
+    supervised = requests(agent.editor())
+    shapes.assert_same_shape(bare, supervised)
+    for before, after in pairwise(supervised):
+        assert after.messages[: len(before.messages)] == before.messages
+    first = str(supervised[0].body)
+    assert ("[plan first]" in first, "tools are blocked" in first) == (True, False)
+
+
+@LONG
+def test_a_prompt_in_mid_run_is_passed_on_at_once_and_nothing_is_nudged(agent, model, home):
+    model.script(call(plan()), working := call(bash("true"), held=True), STALLS, STALLS)
+    editor = agent.editor()
+    first = editor.prompt("the task")
+    model.wait_for(2)
+    second = editor.prompt("and this too")
+    home.wait_for_note("prompt", "and this too")
+    working.release.set()
+    editor.answer(first), editor.answer(second)
+    assert "two prompts at once" in home.wait_for_session(need="stall")["detail"]
+    assert ("and this too" in model.requests[-1].text, home.notes("nudge")) == (True, [])
+
+
+@LONG
+def test_a_subagents_stall_is_left_to_its_parent(home, model):
+    agent = OpencodeAcp(home, model)
+    delegates = ("subagent", {"prompt": "a part of it", "description": "a part"})
+    model.script(call(plan()), call(delegates), STALLS, call(update(1)), DONE)
+    editor = agent.editor()
+    assert editor.stop_reason(editor.prompt()) == "end_turn"
+    assert (model.requests[2].texts[-1], len(model.requests)) == ("a part of it", 5)
+    assert [(one["id"], one["nudges"]) for one in home.sessions()] == [(editor.session, 0)]
+    home.kill_strays()
 
 
 @LONG

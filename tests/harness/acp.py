@@ -67,11 +67,11 @@ class OpencodeAcp(Acp):
         self.model.translate = self.translate
 
     def translate(self, name, arguments):
-        return (
-            self.opencode.translate(name, arguments)
-            if name == "bash"
-            else (f"heeler_{name}", arguments)
-        )
+        if name in ("plan", "task_todo"):
+            return f"heeler_{name}", arguments
+        if name == "subagent":
+            return "task", {"subagent_type": "general", **arguments}
+        return self.opencode.translate(name, arguments)
 
 
 class Editor:

@@ -82,6 +82,10 @@ class Copilot(Driver):
         terminal.submit("/clear")
         terminal.wait_for("1 server connected")
 
+    def compact(self, terminal):
+        terminal.submit("/compact")
+        terminal.wait_for("ompaction completed")
+
     def wait_until_queued(self, terminal):
         terminal.wait_for("pending")
 

@@ -91,6 +91,10 @@ class Qwen(Driver):
         terminal.wait_until_gone("first task")
         self.ready(terminal)
 
+    def compact(self, terminal):
+        terminal.submit("/compress")
+        terminal.wait_for("compressed from")
+
     def wait_until_queued(self, terminal):
         terminal.wait_for("Type your message")
 

@@ -155,6 +155,20 @@ def test_under_approval_a_dead_adapter_lets_no_tool_through(agent, model, home):
     assert not (home.project / "unapproved").exists()
 
 
+def test_an_adapter_that_dies_before_the_plan_leaves_the_gate_open_and_the_run_kept(
+    agent, model, home
+):
+    first = call(bash("touch ran"), held=True)
+    model.script(first, DONE)
+    run = agent.start_headless(options=["--name", "kept", "--check", "ls ran"])
+    model.wait_for(1)
+    adapter(home).kill()
+    home.wait_for_session(attached=False)
+    first.release.set()
+    assert (finish(run).returncode, (home.project / "ran").exists()) == (0, True)
+    assert [(one["name"], one["state"]) for one in home.sessions()] == [("kept", "verified")]
+
+
 def test_a_skill_that_the_settings_speak_of_is_left_to_the_agents_own_tool(agent, model, home):
     agent.skill("review", "Read every line twice.")
     agent.settings(disabledSkills=["review"], skills={"disabled": ["review"]})

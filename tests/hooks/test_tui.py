@@ -6,6 +6,7 @@ from tests.harness.steps import bash, call, fail, plan, say
 from tests.harness.waiting import wait_until
 
 pytestmark = pytest.mark.long
+ASKS = say("Shall I drop the old tables?")
 STALLS = say('<tool_call>\n{"name": "bash", "arguments": {"command": "ls"}}\n</tool_call>')
 
 
@@ -37,7 +38,7 @@ def test_an_agent_whose_terminal_dies_is_lost(agent, model, home):
 
 
 def test_a_window_is_not_reopened_since_its_permissions_may_have_changed(agent, model, home):
-    model.script(say("Shall I drop the old tables?"))
+    model.script(ASKS)
     terminal = agent.tui(agent.allow_all)
     terminal.submit("the task")
     session = home.wait_for_session(need="question")
@@ -45,6 +46,19 @@ def test_a_window_is_not_reopened_since_its_permissions_may_have_changed(agent, 
     home.wait_for_session(need="question", attached=False)
     assert "which permissions" in home.heeler("reply", session["id"], "No.").stderr
     assert len(model.requests) == 1
+
+
+def test_the_list_is_shown_again_after_a_compaction(agent, model, home):
+    # Qwen Code takes only a summary in this form, and only of a history that was much longer.
+    summary = say("<state_snapshot>A summary.</state_snapshot>")
+    model.script(call(plan("feed the cat")), say(ASKS.text, cached=(50_000, 0)), summary, ASKS)
+    terminal = agent.tui(agent.allow_all)
+    terminal.submit("the task")
+    home.wait_for_session(need="question")
+    agent.compact(terminal)
+    terminal.submit("no")
+    request = model.wait_for(4)
+    assert ("Plan accepted" in request.text, "feed the cat" in request.text) == (False, True)
 
 
 def test_a_stop_that_is_typed_in_mid_run_is_obeyed(agent, model, home):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from actors.messages.events import ToolKind
 from supervisor.client import TOOLS
+from supervisor.hosts import SERVER
 from supervisor.hosts.acp.messages import Fields, fields, text_of
 from supervisor.hosts.acp.quirks import Quirks
 
-SERVER = "heeler"
 OWN_TOOL = re.compile(rf"(?:mcp_+)?{SERVER}[-_/]+({'|'.join(TOOLS)})")
 WRITING = ("edit", "delete", "move")
 

@@ -1,17 +1,16 @@
 """One ACP session, in heeler's terms. A turn lasts for as long as the daemon holds its stop."""
 
-import json
 import re
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from actors.messages import events, sizes
+from actors.messages.agent import model_named
 from actors.messages.effects import Abort
-from supervisor.client import Agent, Can, Message, Model, Prompted, Session, Skill
+from supervisor.client import Agent, Can, Message, Prompted, Session, Skill
 from supervisor.client.workspace import up_to_repository
 from supervisor.hosts import ACP
 from supervisor.hosts.acp import messages
@@ -22,6 +21,7 @@ from supervisor.hosts.acp.reply import Reply
 from supervisor.hosts.acp.turns import Turn, Turns
 from supervisor.hosts.kit.mcp import Result
 from supervisor.hosts.kit.skill_files import named_in
+from supervisor.hosts.kit.tail import Tail
 from supervisor.wire import jsonrpc
 from supervisor.wire.messages import Done
 
@@ -60,7 +60,7 @@ class Conversation:
         self._turns = Turns(around.ask, around.to_agent, around.to_client)
         self._calls: dict[object, Call] = {}
         self._dialogs: dict[object, Dialog] = {}
-        self._tail: deque[Message] = deque(maxlen=sizes.TAIL_MESSAGES)
+        self._tail = Tail()
         self._mode, self._pulsed_at = "", 0.0
         # The agent's slash commands, once it has listed them.
         self._commands: set[object] | None = None
@@ -121,10 +121,7 @@ class Conversation:
         self._mode = str(mode or state.get("modeId") or chosen.get("mode") or self._mode)
         model = fields(state, "models").get("currentModelId") or state.get("modelId")
         if model := model or chosen.get("model"):
-            provider, _, id = str(model).partition("/")
-            self._session.model = (
-                Model(provider, id) if id else Model(self._around.agent_name, provider)
-            )
+            self._session.model = model_named(str(model), self._around.agent_name)
 
     def updated(self, update: Fields) -> None:
         match update.get("sessionUpdate"):
@@ -194,7 +191,7 @@ class Conversation:
         added = "" if self._is_command(text) else self._announce(text, "human")
         while True:
             if added or request is not turn.request:
-                prompt = [*blocks, *map(text_block, filter(None, [added]))]
+                prompt = messages.with_text(blocks, added)
                 request = request | {"params": fields(turn.request, "params") | {"prompt": prompt}}
             is_idle = self._turns.run(turn, request, reply := Reply(self._around.quirks))
             if not (is_idle and self._announced and (sent := self._stop(turn, reply))):
@@ -267,8 +264,7 @@ class Conversation:
         self._call_began(call)
         if call.reported:
             tool, arguments, kind = call.reported
-            self._tail.append(Message("assistant", f"[{tool} {json.dumps(arguments):.500}]"))
-            self._tail.append(Message("tool", call.result[-sizes.TAIL_CHARS :]))
+            self._tail.add_call(tool, arguments, call.result)
             ok = call.status == "completed"
             due = self._session.ran(
                 tool, arguments, call.result, ok=ok, kind=kind, refused=call.refused

@@ -90,7 +90,7 @@ class Client:
         # An agent may have kept nothing of a task to which its model never replied.
         texts = [first_prompt] * (not self._has_history) + [text]
         self._prompting = True
-        prompt = [messages.text_block(one) for one in texts if one]
+        prompt = [messages.text_block("\n\n".join(filter(None, texts)))]
         response = self._call("session/prompt", None, sessionId=session, prompt=prompt)
         if error := fields(response, "error"):
             raise Problem(f"{self._name}: {messages.error_text(error)}")

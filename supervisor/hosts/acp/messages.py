@@ -56,6 +56,15 @@ def text_block(text: str) -> Fields:
     return {"type": "text", "text": text}
 
 
+def with_text(blocks: list[Fields], text: str) -> list[Fields]:
+    """Another block would turn the message's string into an array, which some servers reject."""
+    if not text:
+        return blocks
+    if blocks and blocks[-1].get("type") == "text":
+        return [*blocks[:-1], blocks[-1] | {"text": f"{text_of(blocks[-1:])}\n\n{text}"}]
+    return [*blocks, text_block(text)]
+
+
 def text_of(blocks: object) -> str:
     """Of a prompt, or of a tool call's content, which wraps each block."""
     inner = (fields(block, "content") or block for block in items(blocks))

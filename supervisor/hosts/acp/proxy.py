@@ -13,8 +13,8 @@ from supervisor import paths
 from supervisor.client import TOOLS
 from supervisor.client.session import DETACHED
 from supervisor.config.options import PROXIED
+from supervisor.hosts import SERVER
 from supervisor.hosts.acp import messages
-from supervisor.hosts.acp.calls import SERVER
 from supervisor.hosts.acp.conversation import Conversation, Surroundings
 from supervisor.hosts.acp.messages import Fields, Outlet, fields
 from supervisor.hosts.acp.quirks import QUIRKS, Quirks

@@ -13,7 +13,8 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
 from supervisor.config.file import read_bytes
-from supervisor.hosts.codex.wiring import SERVER, inline
+from supervisor.hosts import SERVER
+from supervisor.hosts.codex.wiring import inline
 from supervisor.hosts.install.changes import Changes
 from supervisor.problem import Problem
 

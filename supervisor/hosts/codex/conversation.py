@@ -23,6 +23,7 @@ from supervisor.hosts.codex.errands import Errands
 from supervisor.hosts.codex.hook import Hook, Output, block, context, denial
 from supervisor.hosts.codex.transcript import Transcript
 from supervisor.hosts.kit.mcp import Result
+from supervisor.hosts.kit.tail import Tail
 from supervisor.wire.messages import Complete, Done
 
 # For a model it doesn't know, Codex cuts the middle out of a result of over 12,000 bytes.
@@ -42,7 +43,7 @@ class Conversation:
     def __init__(self, hook: Hook, *, headless: bool) -> None:
         self._cwd, self._headless = Path(hook.cwd), headless
         self._transcript = Transcript(hook.transcript_path)
-        self._tail: deque[Message] = deque(maxlen=sizes.TAIL_MESSAGES)
+        self._tail = Tail()
         self._notices: deque[str] = deque(maxlen=5)
         # Orders the start of a run against a stop that a watcher is about to report.
         self._lock = threading.RLock()
@@ -264,17 +265,15 @@ class Conversation:
 
     def _result(self, call: Hook, text: str, **facts: Any) -> str:
         """Returns the text that is due to the model."""
-        self._tail.append(Message("assistant", f"[{call.tool} {json.dumps(call.tool_input):.500}]"))
-        self._tail.append(Message("tool", text[-sizes.TAIL_CHARS :]))
+        self._tail.add_call(call.tool, call.tool_input, text)
         append = self._session.ran(call.tool, call.tool_input, text, kind=call.tool_kind, **facts)
         return append or self._unsaid
 
     # The end of a run.
 
     def _stopped(self, text: str) -> Output:
-        turn, last = self._transcript.latest(), Message("assistant", text)
-        if not self._tail or self._tail[-1] != last:
-            self._tail.append(last)
+        turn = self._transcript.latest()
+        self._tail.end_with(text)
         facts: dict[str, Any] = {"text": text, "planning": turn.planning}
         # `codex exec` exits here, which is the end of its goal and of its background work.
         if turn.for_goal and not self._headless:

@@ -8,7 +8,7 @@ import tomli
 
 from supervisor.client.workspace import up_to_repository
 from supervisor.config.file import read_text
-from supervisor.hosts.codex.wiring import SERVER
+from supervisor.hosts import SERVER
 
 RULES_FILES = ("AGENTS.md", "AGENTS.override.md")
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from actors.messages.events import ToolKind
 from actors.messages.usage import Usage
-from supervisor.hosts.codex.wiring import SERVER
+from supervisor.hosts import SERVER
 
 Output = dict[str, Any]
 

@@ -6,6 +6,7 @@ import threading
 from typing import Any
 
 from actors.messages.agent import Can
+from supervisor.hosts import SERVER
 from supervisor.hosts.codex import (
     adapter,
     command_line,
@@ -99,7 +100,7 @@ class Codex(Host):
         return switches.examine(self.executable(), self._our_options(wiring.server()), words)
 
     def _our_options(self, server: dict[str, Any]) -> list[str]:
-        ours = wiring.override(f"mcp_servers.{wiring.SERVER}", server | {"enabled": True})
+        ours = wiring.override(f"mcp_servers.{SERVER}", server | {"enabled": True})
         return ours if self.installed() else [*ours, *wiring.hook_options()]
 
     def reopening(self, conversation: Conversation, text: str) -> Reopening:

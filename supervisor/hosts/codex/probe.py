@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from supervisor.hosts import SERVER
 from supervisor.hosts.codex import app_server, wiring
 from supervisor.problem import Problem
 
@@ -25,7 +26,7 @@ def ask(
         hooks = server.ask("hooks/list", cwds=[folder])["data"][0]["hooks"]
         servers = server.ask("config/read", cwd=folder)["config"].get("mcp_servers") or {}
         ours = [hook for hook in hooks if wiring.is_our_hook(hook)]
-        return Loaded(ours, servers.get(wiring.SERVER) or {})
+        return Loaded(ours, servers.get(SERVER) or {})
     return None
 
 

@@ -5,6 +5,7 @@ Trust is the user's to give. heeler only finds out whether they have given it.
 
 from typing import Any, NamedTuple
 
+from supervisor.hosts import SERVER
 from supervisor.hosts.codex import command_line, files, probe, wiring
 from supervisor.hosts.host import Fault
 
@@ -15,7 +16,7 @@ IGNORE_CONFIG = "--ignore-user-config"
 ELSEWHERE = ("--cloud", "--remote")
 # The tables of a profile that bear on the hooks.
 PROFILE_TABLES = ("features", "hooks", "mcp_servers")
-SERVER_TABLE = f"[mcp_servers.{wiring.SERVER}]"
+SERVER_TABLE = f"[mcp_servers.{SERVER}]"
 
 
 class Switches(NamedTuple):

@@ -7,9 +7,9 @@ import tomlkit
 
 from supervisor import paths
 from supervisor.config.options import OPTIONS
+from supervisor.hosts import SERVER
 from supervisor.hosts.install.hook_tables import Handler
 
-SERVER = "heeler"
 # Not listed among the server's tools, so the model never sees it.
 HOOK_TOOL = "hook"
 # A headless stop and an approval are held for as long as they take.

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from actors.messages.usage import Usage
-from supervisor.hosts import options
+from supervisor.hosts import SERVER, options
 from supervisor.hosts.install import json_file
 from supervisor.hosts.kit.hooks import Changes, Grammar, Hook, HookHost, Series, news
-from supervisor.hosts.kit.hooks.table import SERVER, Output
+from supervisor.hosts.kit.hooks.table import Output
 
 HOOKS, SERVERS = "hooks/heeler.json", "mcp-config.json"
 

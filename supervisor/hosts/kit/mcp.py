@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from supervisor.client import TOOLS
+from supervisor.hosts import SERVER
 from supervisor.version import VERSION
 from supervisor.wire import jsonrpc
 from supervisor.wire.jsonrpc import Frame, RpcError
@@ -89,7 +90,7 @@ class Server:
                 result = {
                     "protocolVersion": theirs if theirs in VERSIONS else VERSIONS[0],
                     "capabilities": {"tools": {}},
-                    "serverInfo": {"name": "heeler", "version": VERSION},
+                    "serverInfo": {"name": SERVER, "version": VERSION},
                 }
             case "tools/list":
                 result = {"tools": self._tools}

@@ -11,13 +11,17 @@ from pathlib import Path
 VARIABLE = "HEELER_RECEIPT"
 
 
-def is_awaited() -> bool:
+def is_for(agent: str) -> bool:
     """False in an agent that has only inherited the variable, from one that has checked in."""
     path = Path(os.environ[VARIABLE])
-    return path.parent.is_dir() and not path.exists()
+    try:
+        return agent in path.read_text().split()
+    except OSError:
+        return path.parent.is_dir()
 
 
-def check_in() -> None:
+def check_in(agent: str = "") -> None:
+    """`agent` names the agent's process, for an adapter that takes this one's place."""
     if name := os.environ.get(VARIABLE):
         with contextlib.suppress(OSError), Path(name).open("a") as file:
-            file.write("loaded\n")
+            file.write(f"loaded {agent}\n")

@@ -11,11 +11,10 @@ from typing import Any
 
 from actors.messages.usage import Usage
 from supervisor.client import TOOLS
-from supervisor.hosts import options
+from supervisor.hosts import SERVER, options
 from supervisor.hosts.install import json_file
 from supervisor.hosts.install.hook_tables import with_hooks
 from supervisor.hosts.kit.hooks import Changes, Grammar, Hook, HookHost, Series, news
-from supervisor.hosts.kit.hooks.table import SERVER
 
 # Its lowest layer of settings, whose hooks and servers are added to the user's.
 DEFAULTS = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"

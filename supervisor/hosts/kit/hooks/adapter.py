@@ -27,7 +27,7 @@ OF_ONE_RUN = ("HEELER_RUN", "HEELER_NAME", "HEELER_CHECK", HEADLESS, receipt.VAR
 class Adapter:
     def __init__(self, table: Table, pid: int) -> None:
         self._table, self._agent = table, (agent := psutil.Process(pid))
-        if receipt.VARIABLE in os.environ and not receipt.is_awaited():
+        if receipt.VARIABLE in os.environ and not receipt.is_for(str(pid)):
             for name in OF_ONE_RUN:
                 os.environ.pop(name, None)
         parts = options.split(_arguments_of(agent), table.grammar)
@@ -43,7 +43,7 @@ class Adapter:
         self._tools_came = threading.Event()
 
     def serve(self) -> None:
-        receipt.check_in()
+        receipt.check_in(str(self._agent.pid))
         relayed.serve(socket.socket(fileno=0), self._relayed)
         while self._agent_lives():
             for conversation in list(self._conversations.values()):

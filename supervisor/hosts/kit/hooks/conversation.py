@@ -25,6 +25,7 @@ from supervisor.hosts.kit.hooks import news, skills
 from supervisor.hosts.kit.hooks.table import Hook, Output, Table, in_project
 from supervisor.hosts.kit.hooks.transcript import Transcript
 from supervisor.hosts.kit.mcp import Result
+from supervisor.hosts.kit.tail import Tail
 from supervisor.wire.messages import Done
 
 # An agent writes its transcript a moment after the fact.
@@ -50,7 +51,7 @@ class Conversation:
         self._table, self._process, self._cwd = table, process, Path(hook.text("cwd"))
         self._lock = threading.RLock()
         self._transcript = Transcript(table, table.transcript(hook))
-        self._tail: deque[Message] = deque(maxlen=sizes.TAIL_MESSAGES)
+        self._tail = Tail()
         self._notices: deque[str] = deque(maxlen=5)
         self._mode, self._dialog = "", ""
         self._prompted = self._running = self._interrupted = False
@@ -78,7 +79,8 @@ class Conversation:
         can = frozenset([Can.ABORT] if process.headless and kept_run(os.environ) else [])
         agent = Agent(table.name, cwd, can, process.headless, resume=resume, holds_stops=False)
         self._session = Session(id, agent, notice=self._notices.append, handle=self._obey)
-        self._session.open()
+        # If the last adapter died, `plan` may have gone with it, so the gate must not stay shut.
+        self._session.open(late=hook.event != "UserPromptSubmit")
 
     def answer(self, hook: Hook, *, has_tools: bool) -> Output:
         with self._lock:
@@ -205,8 +207,7 @@ class Conversation:
         return self._result(tool, arguments, text, ok=ok)
 
     def _result(self, tool: str, arguments: object, text: str, **facts: bool) -> str:
-        self._tail.append(Message("assistant", f"[{tool} {json.dumps(arguments):.500}]"))
-        self._tail.append(Message("tool", text[-sizes.TAIL_CHARS :]))
+        self._tail.add_call(tool, arguments, text)
         kind = self._table.kind_of(tool)
         return self._session.ran(tool, arguments, text, kind=kind, **facts)
 
@@ -220,8 +221,7 @@ class Conversation:
             blind = MISSED_REPLY
         elif not self._transcript.exists:
             blind = NO_TRANSCRIPT
-        if not self._tail or self._tail[-1] != Message("assistant", text or ""):
-            self._tail.append(Message("assistant", text or ""))
+        self._tail.end_with(text or "")
         self._sent = self._report(
             text=text or "",
             open=not blind and self._continues < self._table.most_continues,

@@ -12,12 +12,12 @@ from typing import Any
 from supervisor import paths
 from supervisor.client.text import digest
 from supervisor.config.file import read_text
-from supervisor.hosts import options
+from supervisor.hosts import SERVER, options
 from supervisor.hosts.host import Conversation, Fault, Host, Launch, Reopening, not_a_command
 from supervisor.hosts.install import json_file
 from supervisor.hosts.install.changes import Changes
 from supervisor.hosts.kit import relay, relayed
-from supervisor.hosts.kit.hooks.table import HEADLESS, SERVER, STANDARD_EVENTS, Table
+from supervisor.hosts.kit.hooks.table import HEADLESS, STANDARD_EVENTS, Table
 from supervisor.problem import Problem
 
 # Every hook command and server of heeler's has this in it, whichever installation made it.

@@ -9,11 +9,10 @@ from msgspec import Struct
 
 from actors.messages.events import ToolKind
 from supervisor.client.workspace import up_to_repository
-from supervisor.hosts import options
+from supervisor.hosts import SERVER, options
 from supervisor.hosts.kit.hooks.news import News
 from supervisor.hosts.options import Grammar, Part
 
-SERVER = "heeler"
 # `heeler run` sets this to 1 or 0, since only it can see whether the agent's input is a terminal.
 HEADLESS = "HEELER_HEADLESS"
 STANDARD_EVENTS = (
