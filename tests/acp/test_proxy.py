@@ -142,18 +142,25 @@ def test_a_call_that_only_looks_like_heelers_own_is_left_to_the_editor(ends, cal
     assert (agent.read()["result"]["outcome"]["optionId"], editor.read()["id"]) == ("allow_once", 1)
 
 
-def headless(start):
+def headless(start, name=""):
     process, agent = start("run", "acp", "--prompt", "go")
-    for result in ({"protocolVersion": 1}, {"sessionId": "s"}):
+    for result in ({"protocolVersion": 1, "agentInfo": {"name": name}}, {"sessionId": "s"}):
         agent.send(id=agent.read()["id"], result=result)
     prompt = agent.read()
     agent.update(sessionUpdate="tool_call", toolCallId="a", kind="edit", status="completed")
     return process, agent, prompt
 
 
-def test_an_error_in_prose_after_work_is_no_success(start, home):
-    process, agent, prompt = headless(start)
-    agent.finish(prompt, "Error: 402 your credit balance is too low")
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("any", "Error: 402 your credit balance is too low"),
+        ("oh-my-pi", "402 Your credit balance is too low.\nIt is too low. (type=error)"),
+    ],
+)
+def test_an_error_in_prose_after_work_is_no_success(start, home, name, text):
+    process, agent, prompt = headless(start, name)
+    agent.finish(prompt, text)
     assert (process.wait(PATIENCE), home.sessions()[0]["cause"]) == (10, "billing")
 
 

@@ -145,7 +145,8 @@ class Home:
                         end(process)
 
     def close(self):
-        if any(self.journal.parent.glob("runs/*/output.log")):
+        # What outlives a terminal or a detached run may start another daemon.
+        if self.terminals or any(self.journal.parent.glob("runs/*/output.log")):
             self.kill_strays()
         for process in self._processes:
             if process.poll() is None:

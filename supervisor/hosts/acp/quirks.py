@@ -22,4 +22,5 @@ QUIRKS = {
     "Copilot": Quirks(
         runs_pending_calls=True, ignores_added_servers=True, error_as_prose=r"Error: (\d{3})?[^?]*"
     ),
+    "oh-my-pi": Quirks(error_as_prose=r"([45]\d\d) (?=[^?]*\(type=)[^?]*"),
 }
