@@ -231,7 +231,8 @@ class Decider:
             reason = f"{finding.reason}, with todos open"
             return self._verdict(Finding(Verdict.STALLED, finding.cause, reason))
         if not (no_judge := guards.no_judge(here, self.stop)):
-            urgent = finding.verdict is Verdict.SUSPECT or here.agent.can_hold or here.queued_words
+            no_keys = here.agent.headless or here.agent.can_hold
+            urgent = finding.verdict is Verdict.SUSPECT or no_keys or here.queued_words
             return Consult(0 if urgent else here.settings.judge.idle_seconds)
         return self._conclude(no_judge.reason, doubted=no_judge.kind is Kind.BUDGET)
 

@@ -72,8 +72,8 @@ def test_an_error_that_only_the_human_can_cure_is_in_the_inbox_and_never_nudged(
     assert ("credit balance" in home.sessions()[0]["last_words"], len(model.requests)) == (True, 2)
 
 
-def test_the_judge_is_asked_once_the_agent_has_exited(agent, model, home):
-    home.configure(f'[judge]\nurl = "{model.url}"\nmodel = "j"')
+def test_the_judge_is_asked_as_soon_as_the_agent_has_exited(agent, model, home):
+    home.configure(f'[judge]\nurl = "{model.url}"\nmodel = "j"\nidle_seconds = 3600')
     model.script(call(plan()), say("The parser has three stages."), call(update(1)), DONE)
     model.judge(verdict("stalled"))
     assert agent.headless().returncode == 0

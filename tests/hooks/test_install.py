@@ -24,7 +24,7 @@ COMMENTED = """// Mine.
 {
 \t"url": "http://a/*b*/", /* no comment before this */
 \t"mcpServers": {
-\t\t"a": {"command": "é"} // the last, with "quotes" and a }
+\t\t"a": {"command": "é"} // the last, with "quotes" and a }\t
 \t\t// "b": {"command": "old"},
 \t}
 }

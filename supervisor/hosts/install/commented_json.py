@@ -62,7 +62,7 @@ def _without(text: str, entry: Entry) -> str:
         before = text[:comma] + text[comma + 1 : start]
     elif code[comma] == ",":
         after = text[end:comma] + text[comma + 1 :]
-    if after.startswith("\n") and not comments:  # its line goes with it
+    if after.lstrip(" \t").startswith("\n") and not comments:  # its line goes with it
         before = before.rstrip()
     return before + "".join(f"{comment}\n" for comment in comments) + after
 
