@@ -19,6 +19,9 @@ ToolKind = Literal["plan", "todo", "lookup", "write", "other"]
 class Input(Struct, frozen=True):
     """The human submitted text, which may not reach the model until later."""
 
+    # It went to a conversation that has taken this one's place, so no run follows here.
+    elsewhere: bool = False
+
 
 class Prompt(Struct, frozen=True):
     """A prompt is about to reach the model."""

@@ -106,6 +106,8 @@ class Machine:
                 self._stopped(stop)
 
             # The human.
+            case ev.Input(elsewhere=True), phase if isinstance(phase, Pending):
+                self._follow(phase.stop, to.Rest("the human went on in another conversation"))
             case ev.Input(), Waiting(stop) | Deferred(stop):
                 self._follow(stop, to.ExpectRun("the human submitted a prompt"))
             case ev.Input(), phase if isinstance(phase, Pending):

@@ -69,7 +69,8 @@ def test_a_pending_wake_up_ends_with_a_prompt_a_clear_or_a_quit(codex, model, ho
         terminal.wait_until_gone("second task")
         codex.wait_until_ready(terminal)
         answered("third task")
-        home.wait_for_session(id=left, state="idle")
+        # Not only once Codex unloads the old conversation, a minute later.
+        home.wait_for_session(id=left, state="idle", exited=False)
 
     last = wait_for_limit("fourth task")
     terminal.submit("/quit")

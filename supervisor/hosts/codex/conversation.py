@@ -293,7 +293,9 @@ class Conversation:
     def _report_error(self) -> None:
         self._report(open=False, **self._transcript.latest().failure(self._error))
         # heeler learns of a /clear with the next prompt, which ends the wait like any other.
-        self._when(self._cleared, lambda: self._session.report(events.Input()), SLOW_POLL_SECONDS)
+        # Under the shared daemon it may have been another terminal's, so this one is not at rest.
+        typed = events.Input(elsewhere=not waking.under_shared_daemon())
+        self._when(self._cleared, lambda: self._session.report(typed), SLOW_POLL_SECONDS)
 
     def _cleared(self) -> bool:
         return waking.cleared_since(self._cwd, self._started)

@@ -41,9 +41,13 @@ def claim(thread: str, text: str) -> bool:
 # Only its successor's adapter hears of it, so that one leaves word.
 
 
+def under_shared_daemon() -> bool:
+    return command_line.of_parent().subcommand == "app-server"
+
+
 def note_start(cwd: Path, source: str) -> None:
     """Under the shared daemon, /new can't be told from a Codex in another terminal."""
-    if source != "clear" and command_line.of_parent().subcommand == "app-server":
+    if source != "clear" and under_shared_daemon():
         return
     with contextlib.suppress(OSError, Problem):
         _clear_file(cwd).write_text(str(time.time()))

@@ -45,7 +45,7 @@ export const SIZES = {
 /** @typedef {{}} Escape */
 /** @typedef {{path: string, digest?: string, changed_at?: number, added?: number, removed?: number, uncommitted?: boolean}} File */
 /** @typedef {{change?: "branched" | "compacted", checklist?: Checklist | null, skills?: Array<string>, plan_hidden?: boolean}} History */
-/** @typedef {{}} Input */
+/** @typedef {{elsewhere?: boolean}} Input */
 /** @typedef {{signal?: string}} Leaving */
 /** @typedef {{base?: string | null, watched?: string, skipped?: Array<string>}} Look */
 /** @typedef {{role: string, text: string}} Message */

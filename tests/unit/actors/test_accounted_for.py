@@ -330,6 +330,14 @@ async def test_input_that_never_becomes_a_run_does_not_leave_a_wait_forgotten(
     assert (rig.nudges, rig.in_inbox) == ([], True)
 
 
+async def test_input_to_another_conversation_ends_a_wait_and_expects_no_run(start, autojump_clock):
+    rig = await start()
+    await waiting(rig)
+    await rig.send(ev.Input(elsewhere=True))
+    await trio.sleep(86400)
+    assert (rig.nudges, rig.in_inbox) == ([], False)
+
+
 async def test_the_agents_own_wait_is_counted_once_and_outlasts_a_restart(start, autojump_clock):
     rig = await start(headless=True)
     for _ in range(2):
