@@ -1,10 +1,10 @@
 // Lists how the agent's files differ from a commit. It writes nothing, and git runs no program.
 // A file's name need not be UTF-8, so names are kept as Latin-1, a byte each, until they are sent.
 import { execFile } from "node:child_process";
-import { createHash } from "node:crypto";
 import { lstat, readdir, readFile, readlink, realpath } from "node:fs/promises";
 import { MAX_WALKED } from "./changes.mjs";
 import { SIZES } from "./protocol.mjs";
+import { digest } from "./text.mjs";
 import { repository } from "./workspace.mjs";
 
 /** @import * as wire from "./protocol.mjs" */
@@ -172,8 +172,7 @@ class Looking {
     } catch {
       // It goes by its size and time.
     }
-    const digest = createHash("sha1").update(data).digest("hex").slice(0, 16);
-    return { digest, changed_at: status.ctimeMs / 1000, added };
+    return { digest: digest(data), changed_at: status.ctimeMs / 1000, added };
   }
 
   /** @param {string} name */

@@ -1,5 +1,5 @@
 // Makes text from an agent safe to send and to show.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { SIZES } from "./protocol.mjs";
 
 /** JSON in which every string is valid Unicode, since a cut can split a surrogate pair.
@@ -26,9 +26,9 @@ export function bounded(value) {
   return JSON.stringify(pruned).length > SIZES.ARGUMENT_CHARS ? null : pruned;
 }
 
-/** @param {string} text */
-export function digest(text) {
-  return createHash("sha1").update(text).digest("hex").slice(0, 16);
+/** @param {string | Buffer} data */
+export function digest(data) {
+  return hash("sha1", data).slice(0, 16);
 }
 
 /** @param {string} name @param {import("./protocol.mjs").ToolCall["kind"]} kind @param {unknown} input */
