@@ -11,12 +11,12 @@ from tests.harness.home import HEELER, finish
 from tests.harness.steps import bash, call, fail, plan, say, update
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
 DONE = say("Done. All tests pass.")
 ASKS = say("Shall I drop the old tables?")
 NUDGE, UNKNOWN = "This message is automatic", "result of your last tool call is unknown"
-LONG = pytest.mark.long
 OTHERS = [("claude", None), ("codex", None), ("opencode", None), ("opencode", "2.2.5")]
-EVERY_AGENT = [("pi", None), *(pytest.param(other, marks=LONG) for other in OTHERS)]
+EVERY_AGENT = [("pi", None), *OTHERS]
 every_agent = pytest.mark.parametrize(
     "agent", EVERY_AGENT, indirect=True, ids=lambda agent: "".join(filter(None, agent))
 )
@@ -86,8 +86,8 @@ def test_codex_exec_is_reopened_after_an_outage_without_revive(agent, model, hom
     ("options", "victim", "number", "code"),
     [
         ([], "agent", signal.SIGKILL, 137),
-        pytest.param(["--revive"], "agent", signal.SIGINT, 130, marks=LONG),
-        pytest.param(["--revive"], "heeler", signal.SIGINT, 130, marks=LONG),
+        (["--revive"], "agent", signal.SIGINT, 130),
+        (["--revive"], "heeler", signal.SIGINT, 130),
         (["--revive"], "heeler", signal.SIGTERM, 143),
     ],
 )
@@ -99,7 +99,6 @@ def test_what_the_human_ended_stays_ended(agent, model, home, options, victim, n
     assert (finish(run).returncode, len(model.requests)) == (code, 2)
 
 
-@LONG
 def test_resume_reopens_a_lost_session_and_says_that_the_last_result_is_unknown(agent, model, home):
     model.script(call(plan()), held := say("", held=True), call(update(1)), DONE)
     terminal = agent.tui()
@@ -114,7 +113,6 @@ def test_resume_reopens_a_lost_session_and_says_that_the_last_result_is_unknown(
     assert UNKNOWN in model.requests[2].text
 
 
-@LONG
 def test_a_session_that_was_opened_by_hand_is_not_opened_twice(agent, model, home):
     model.script(call(plan()), ASKS)
     agent.headless()
@@ -126,7 +124,7 @@ def test_a_session_that_was_opened_by_hand_is_not_opened_twice(agent, model, hom
 
 
 @every_agent
-@pytest.mark.parametrize("answer", ["approve", pytest.param("reject", marks=LONG)])
+@pytest.mark.parametrize("answer", ["approve", "reject"])
 def test_a_plan_whose_agent_was_killed_can_still_be_answered(agent, model, home, answer):
     model.script(call(plan("drop it")), call(bash("touch made")), ASKS)
     run = agent.start_headless(options=["--approval", "ask", "--revive"])
@@ -144,7 +142,6 @@ def test_a_plan_whose_agent_was_killed_can_still_be_answered(agent, model, home,
     assert (reason or ["The user approved the plan"])[0] in model.requests[1].text
 
 
-@LONG
 def test_a_key_on_the_command_line_is_not_stored_so_nothing_is_reopened(agent, model, home):
     model.script(call(plan()), ASKS)
     home.run(HEELER, "run", "pi", "--model", "mock/m1", "--api-key", "hunter2key", "-p", "go")

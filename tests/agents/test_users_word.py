@@ -7,6 +7,8 @@ from tests.harness.codex import Codex
 from tests.harness.opencode import Opencode
 from tests.harness.steps import bash, call, plan, say
 
+pytestmark = pytest.mark.long
+
 
 def hook(event, command, **matcher):
     return {event: [{**matcher, "hooks": [{"type": "command", "command": command}]}]}

@@ -10,6 +10,7 @@ from tests.harness.home import HEELER
 from tests.harness.steps import bash, call, plan, say
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
 DONE = say("Done. All tests pass.")
 THEIRS = {"hooks": [{"type": "command", "command": "true"}]}
 CONFIGS = {
@@ -43,7 +44,6 @@ def test_installing_keeps_everything_else_and_uninstalling_restores_it(home, nam
     assert contents(folder) == before
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("name", CONFIGS)
 def test_codex_reads_each_form_before_and_after_the_install(new_codex, home, name):
     home.write(".codex/config.toml", CONFIGS[name])

@@ -8,6 +8,7 @@ from tests.harness import shapes
 from tests.harness.opencode import DIALECTS, ONE, TWO, Opencode
 from tests.harness.steps import bash, call, fail, plan, say, update
 
+pytestmark = pytest.mark.long
 DONE = say("Done. All tests pass.")
 # The requests end with a prompt, a blocked call, heeler's own result, a result, and a failure.
 SCRIPT = (
@@ -43,7 +44,6 @@ def test_a_strict_server_takes_every_request(either, model):
     assert heads == ["[plan first"] * 2 + ["[checkpoint"] * 3
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("version", "dialect"),
     [*((ONE, name) for name in ("responses", "gemini", "mistral")), *product([TWO], DIALECTS)],
@@ -56,7 +56,6 @@ def test_the_passing_text_changes_no_shape_and_no_prefix(home, model, version, d
     assert all(shapes.passing(request) for request in requests[:5])
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(("dialect", "width"), [("anthropic", 1), ("bedrock", 2)])
 def test_version_one_keeps_a_marker_at_the_end_of_what_recurs(opencode, model, dialect, width):
     """Its other marker is on the passing text, and no hook can take it off. `width` is the number
@@ -74,13 +73,11 @@ def test_version_one_keeps_a_marker_at_the_end_of_what_recurs(opencode, model, d
     shapes.assert_prefixes(requests)
 
 
-@pytest.mark.long
 def test_version_one_stores_its_text_where_a_marker_would_cover_it(opencode, model):
     opencode.speak("openrouter")
     assert_stored(compare(opencode, model))
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("dialect", ["completions", "anthropic"])
 def test_stored_delivery_changes_no_shape_and_no_prefix(either, model, home, dialect):
     home.configure(STORED)
@@ -88,7 +85,6 @@ def test_stored_delivery_changes_no_shape_and_no_prefix(either, model, home, dia
     assert_stored(compare(either, model))
 
 
-@pytest.mark.long
 def test_copilot_is_billed_for_the_prompt_alone(either, model):
     either.speak("anthropic", "github-copilot")
     requests = compare(either, model)[1:]
@@ -100,7 +96,6 @@ def test_copilot_is_billed_for_the_prompt_alone(either, model):
         assert {block["type"] for block in blocks} == {"tool_result"}
 
 
-@pytest.mark.long
 def test_the_request_after_a_compaction_keeps_its_shape(either, model):
     overflow = fail(400, "prompt is too long: 215003 tokens > 200000 maximum")
     script = (call(plan()), overflow, call(update(1)), DONE)
@@ -115,7 +110,6 @@ def test_the_request_after_a_compaction_keeps_its_shape(either, model):
     assert shapes.passing(requests[2]).startswith("[checkpoint]")
 
 
-@pytest.mark.long
 def test_an_answer_that_was_cut_and_continued_is_printed_whole(either, model):
     model.script(call(plan(), update(1)), say("The first half", truncated=True), DONE)
     result = either.headless()

@@ -10,6 +10,7 @@ from tests.harness.shapes import kept_texts
 from tests.harness.steps import bash, call, plan, say, update
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
 DONE = say("Done. All tests pass.")
 ASKS = say("Which cache do you want?")
 ASK = ["--approval", "ask"]

@@ -9,6 +9,7 @@ from tests.harness.home import finish
 from tests.harness.shapes import kept_texts
 from tests.harness.steps import bash, call, fail, plan, say, update
 
+pytestmark = pytest.mark.long
 DONE = say("Done. All tests pass.")
 NO_MARGIN = "[recovery]\nreset_margin_seconds = 0\n"
 # In words that pi doesn't know, so that it doesn't compact by itself.
@@ -66,14 +67,12 @@ def test_an_overflow_is_compacted_once_and_continues_with_the_list(pi, model):
     assert (result.returncode, len(model.requests)) == (10, 4)
 
 
-@pytest.mark.long
 def test_an_unknown_error_is_outlasted(pi, model, home):
     model.script(*[fail(400, "the widget could not be frobbed")] * 2, DONE)
     assert (pi.print().returncode, len(model.requests)) == (0, 3)
     assert [note.rpartition(" in ")[2] for note in home.notes("wait")] == ["2 s", "8 s"]
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("retries", "reason"), [(0, "unfamiliar"), (1, "the agent says that the error may pass")]
 )
@@ -177,7 +176,6 @@ def test_a_hang_is_ended_after_a_restart_and_queued_text_still_arrives(pi, model
     assert "and this too" in kept_texts(model.wait_for(2))
 
 
-@pytest.mark.long
 def test_a_wait_that_the_daemons_end_cuts_short_is_no_success(pi, model, home):
     model.script(quota(600))
     run = pi.start("--mode", "json", "go", stdout=subprocess.DEVNULL)

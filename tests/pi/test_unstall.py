@@ -71,6 +71,7 @@ def test_it_gives_up_after_three_nudges_and_says_so(pi, model):
     ],
     ids=["registry", "openai", "anthropic"],
 )
+@pytest.mark.long
 def test_the_judge_can_be_another_model_or_an_endpoint(pi, model, home, config, path, name, key):
     home.configure("[judge]\n" + config.replace("URL", model.url))
     home.write(".config/heeler/key", "b\r\n")
@@ -167,6 +168,7 @@ def test_a_run_that_an_extension_starts_closes_the_judges_request(pi, model, hom
     assert home.notes("prompt") == ["go"]
 
 
+@pytest.mark.long
 def test_stopping_the_daemon_closes_the_judges_request_and_pi_exits(pi, model, home, thinking):
     run = pi.start("-p", "go")
     assert thinking.arrived.wait(60)
@@ -206,6 +208,7 @@ def test_escape_in_pis_retry_backoff_brakes(pi, model, home):
     assert_braked_until_the_next_prompt(terminal, model, home)
 
 
+@pytest.mark.long
 def test_escape_in_a_compaction_brakes(pi, model, home):
     pi.settings(compaction={"keepRecentTokens": 1})
     model.script(
@@ -289,6 +292,7 @@ def test_a_refused_permission_gets_no_nudge_until_the_model_has_moved_on(pi, mod
     assert home.wait_for_session()["need"] == "permission"
 
 
+@pytest.mark.long
 def test_pis_own_selector_defers_a_nudge_and_closing_it_is_no_brake(pi, model, home, thinking):
     terminal = pi.tui()
     terminal.submit("/reload")
@@ -304,6 +308,7 @@ def test_pis_own_selector_defers_a_nudge_and_closing_it_is_no_brake(pi, model, h
     assert NUDGE in model.wait_for(2).text
 
 
+@pytest.mark.long
 def test_a_wait_goes_on_through_a_reload(pi, model, home):
     model.script(fail(429, "You've hit your usage limit. Try again in 2 hours."))
     terminal = pi.tui()
