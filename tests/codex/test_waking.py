@@ -77,3 +77,26 @@ def test_a_pending_wake_up_ends_with_a_prompt_a_clear_or_a_quit(codex, model, ho
     wait_until(terminal.has_exited)
     home.wait_for_session(id=last, exited=True, state="idle")
     assert (len(model.requests), home.notes("nudge")) == (7, [])
+
+
+def test_a_clear_in_another_terminal_leaves_no_wait_forgotten(shared_daemon, model, home):
+    home.configure(WAKING)
+    codex = shared_daemon
+    terminals = []
+    for _ in range(2):
+        terminals.append(codex.open_terminal("codex"))
+        codex.wait_until_ready(terminals[-1])
+    waiting, other = terminals
+    model.script(fail(429, "limit", type="usage_limit_reached"), ASKS, ASKS)
+    waiting.submit("first task")
+    id = home.wait_for_session(state="waiting")["id"]
+    other.submit("second task")
+    home.wait_for_session(need="question")
+    other.wait_until_gone("to interrupt")
+    other.submit("/clear")
+    other.wait_until_gone("second task")
+    codex.wait_until_ready(other)
+    other.submit("third task")
+    # It is expected to run, and so goes to the inbox when it doesn't.
+    home.wait_for_note("quiet", "no nudge: the human submitted a prompt")
+    home.wait_for_session(id=id, state="working")
