@@ -7,13 +7,14 @@ from msgspec import Struct
 from actors.reading.patterns import error_codes as codes
 from actors.reading.patterns.verbose import verbose
 
-# Links, ids, and fields that are there whatever went wrong. An anchor in a list of error
-# codes stays, since only that tells Alibaba's throttle from OpenAI's empty balance.
+# Links, ids, and fields and prefaces that are there whatever went wrong. An anchor in a list of
+# error codes stays, since only that tells Alibaba's throttle from OpenAI's empty balance.
 _NOISE = verbose(r"""
     (?:url:\s)? https?:// (?: (?!error-code\#) [^\s"'<>\\] ){1,300}
   | (?<![A-Za-z0-9]) (?=[A-Za-z]{0,15}+\d) [A-Za-z0-9]{16,200}+
   | (?<![\w-]) (?:x|anthropic)-(?:rate-?limit|codex)[\w-]{0,60}+
   | (?<=["']) [\w-]{1,40}+ (?=\\{0,7}["']\s?:\s?(?:null|None|[Ff]alse|[{\[]))
+  | when\scalling\sthe\s\w{1,60}+\soperation | InternalError\.Algo\.(?=[A-Z])
 """)
 _ESCAPED_CHARACTER = verbose(r"\\{1,4}u([0-9a-fA-F]{4})")
 _ESCAPED_APOSTROPHE = verbose(r"\\{1,7}'")

@@ -36,7 +36,7 @@ _SPENT = "(?:exceed|reach|exhaust|hit|used up|deplet)"
 _CAP = "(?:limits?|caps?|thresholds?)"
 _MONEY = "(?:spend|spending|budget|billing|credits?|cost|expense)"
 # Not every budget is one of money.
-_BUDGET = r"(?<!context )(?<!thinking )(?<!retry )(?<!time )budget(?! tokens)\b"
+_BUDGET = r"(?<!context )(?<!thinking )(?<!retry )(?<!time )(?<!queue )budget(?! tokens)\b"
 _PERIOD = r"(?:daily|weekly|monthly|hourly|todays|(?:\d{1,2}|five|seven) ?(?:h|hour|day)s?)"
 _PLAN = "(?:plan|subscription|seat|tier|licen[sc]e|membership)"
 _ACCOUNT = (
@@ -79,6 +79,7 @@ _NO_CREDIT = _rule(
         (?:exhausted|depleted|exceed\w{{0,2}}) ~ (?:credits|balance) | positive balance
         (?:org\w{{0,9}}|workspace|team) is out of usage
         can only afford | arrear | past due | overdue | good standing | unpaid | delinquent
+        outstanding (?:invoice|balance|payment|bill)
         billing ~ (?:not active|disabled|enabled|issue|problem|closed) | enable billing
         payment ~ (?:failed|declined|is required) | (?:no|valid) payment (?:method|instrument)
         (?:{_PLAN}|package|trial) ~ (?:expired|ended|inactive|lapsed|cancell?ed|not active)
@@ -106,7 +107,8 @@ _SWITCHED_OFF = _rule(
          {_ACCOUNT} (?!terminated){_OFF} | (?:deactivated|suspended|disabled) {_ACCOUNT}
          (?:disabled|turned off|revoked) (?:by|for) ~ (?:{_ADMIN}|org|account|workspace)
          (?:organi[sz]ation|admin\w{{0,7}}) has (?:disabled|turned off)
-         disabled in this account
+         disabled in this account | {_OFF} your (?:account|org|workspace)
+         {_ACCOUNT} (?:has been|is|was) denied access(?! to) | restricted from using
          not (?:be )?enabled for (?:this|your) (?:org|account|workspace)""",
 )
 
@@ -159,7 +161,8 @@ _BAD_HISTORY = _rule(
          non empty content | (?:low|high|lone|unpaired) surrogate
          (?:image|pdf) … (?:exceed|too large|not be processed|not valid|not match|password)
          (?:not process|unable to (?:process|resize)|invalid|too many) (?:input )?(?:image|pdf)
-         not … valid (?:image|pdf) | image poisoning | item id … not belong
+         (?:image|media) (?:type|format) … not supported
+        not … valid (?:image|pdf) | image poisoning | item id … not belong
          (?:parse|invalid) (?:tool call|function) arguments | function arguments … must""",
 )
 
@@ -193,10 +196,11 @@ _NOT_OFFERED = _rule(
         no (?:\w{1,12} )?models? (?:is )?(?:loaded|selected|available for session|configured)
         (?:not have|no|not allowed to|not authorized to) access ~ model | must be verified
         on demand throughput | use case details | api has not been used | data policy
-        (?:country|region|location|territory) … not supported | available in your (?:region|country)
+        model access ~ denied | access to ~ model ~ denied
+        (?:country|region|location|territory) … not supported
         unsupported (?:countr|region|location) | only authorized for use with
         (?:clients?|apps?|agents?) ~ not (?:supported|allowed)
-        only available for coding agents""",
+        only available for coding agents | can only be used (?:from|in|with)""",
 )
 
 _MISCONFIGURED = _rule(
@@ -234,6 +238,7 @@ _REJECTED = _rule(
          (?:missing|no) … authori[sz]ation | missing environment variable | signed out
          (?:connection|{_SECRET}) is no longer valid | (?:login|sign in|auth) (?:fail|unavailable)
          request signature | no longer accepts … (?:session|token|key)
+         (?:verify|confirm|activate) your (?:account|email|identity|phone)
          (?:requires?|finish|complete) ~ (?:sign|log)(?:ing|ging)? ?in\b""",
 )
 
@@ -248,6 +253,13 @@ SURE = (
             another ~ process is refreshing | spend limit unavailable""",
     ),
     _rule(kinds.CUT_OFF, r"response exceeded ~ output token"),
+    # These go on to speak of billing or of the context window.
+    _rule(kinds.NOT_OFFERED, r"available in your (?:region|country)"),
+    _rule(
+        kinds.MISCONFIGURED,
+        r"""max (?:\w{3,10} )?tokens must be (?:less|at most|below)
+            max(?:imum)? (?:output )?tokens (?:that )?you (?:requested|asked)""",
+    ),
     _NO_CREDIT,
     _SPEND_CAP,
     _SWITCHED_OFF,
@@ -282,7 +294,8 @@ SURE = (
 # An error that asks for money or for an admin, and for no patience, is the human's to cure.
 ASKS_FOR_MONEY = phrases(
     r"""top ?up | recharge | refill | (?:add|buy|purchase) ~ (?:credits?|funds|balance|payment)
-        credit card | billing (?:details|information|settings) | purchase an? (?:subscription|plan)
+        credit card | (?:billing|payment) (?:details|information|settings)
+        purchase an? (?:subscription|plan)
         (?:renew|reactivate) ~ (?:subscription|plan) | membership"""
 )
 ASKS_FOR_AN_ADMIN = phrases(rf"{_ADMIN} … (?:raise|increase|higher|lift|adjust)")
@@ -339,7 +352,8 @@ LIKELY = (
             model produced invalid | (?:tool call|type) validation failed
             (?:empty|malformed|invalid|unpars\w{4,5}) ~ (?:response|function call|completion|chunk)
             (?:incomplete|truncated|unexpected|partial) ~ (?:response|reply|completion)\b
-            no (?:response|output|content|choices)\b | (?:not get|without) a response
+            no (?:response|output|content|choices)\b
+            (?:not (?:get|return|send|produce|receive)|without) an?y? (?:response|reply|answer)
             tool call ~ not be parsed | unfinished tool call | failed to (?:call a|generate)
             response (?:has|with) no body
             (?:reason|stopped with) (?:error|network|abort|other)""",
