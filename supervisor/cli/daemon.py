@@ -1,8 +1,10 @@
 """`heeler serve` and `heeler stop`."""
 
 import contextlib
+import importlib
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -38,6 +40,7 @@ def serve(background: bool, orphan: bool) -> None:
             if background:
                 _log_to(paths.log_file())
             # Imported only now, so that a daemon that loses the race costs little.
+            _import_structlog_alone()
             from supervisor.daemon import process
             from supervisor.judges.plugins import build_chain
 
@@ -95,6 +98,14 @@ def _kill(sockets: list[Path]) -> None:
         with contextlib.suppress(ValueError, ProcessLookupError):
             os.kill(int(paths.lock_file(path).read_text()), signal.SIGKILL)
             return
+
+
+def _import_structlog_alone() -> None:
+    """It would load rich, for coloured tracebacks that the daemon never prints. That is 4 MB."""
+    if "rich" not in sys.modules:
+        sys.modules["rich"] = None  # type: ignore[assignment]
+        importlib.import_module("structlog")
+        del sys.modules["rich"]
 
 
 def _log_to(path: Path) -> None:

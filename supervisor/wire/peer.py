@@ -31,11 +31,8 @@ class Peer:
     async def read(self, handle: Callable[[Frame, int], None]) -> None:
         """Pass each request and its size to `handle`, until the other side hangs up."""
         lines = jsonrpc.Lines()
-        while data := await self._receive():
-            for number, line in enumerate(lines.feed(data)):
-                if number:
-                    await trio.lowlevel.checkpoint()  # a burst takes turns with everyone else
-                self._dispatch(line, handle)
+        while await self._read_once(lines, handle):
+            pass
 
     def reply(self, id: Id, result: object) -> None:
         if id is not None:
@@ -89,6 +86,15 @@ class Peer:
             handle(frame, len(line or b""))
         except RpcError as error:
             self.fail(frame.id, error)
+
+    async def _read_once(self, lines: jsonrpc.Lines, handle: Callable[[Frame, int], None]) -> bool:
+        """A function of its own, so that a quiet connection doesn't hold on to its last message."""
+        data = await self._receive()
+        for number, line in enumerate(lines.feed(data)):
+            if number:
+                await trio.lowlevel.checkpoint()  # a burst takes turns with everyone else
+            self._dispatch(line, handle)
+        return bool(data)
 
     async def _receive(self) -> bytes:
         while True:
