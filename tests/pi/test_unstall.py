@@ -276,6 +276,11 @@ def test_the_unstall_command_reports_toggles_judges_and_sends(pi, model, home):
     assert "continue" in kept_texts(model.wait_for(2))
 
 
+def test_the_unstall_command_toggles_with_no_daemon(pi):
+    rpc = pi.rpc(env={"HEELER_AUTOSTART": "0"})
+    assert rpc.command("/unstall off") == "heeler: Unstall is off for this session."
+
+
 def test_a_question_followed_by_bookkeeping_and_an_empty_reply_gets_no_nudge(pi, model, home):
     model.script(call(plan("a", "b")), call(update(1, "blocked"), text=ASKS.text), say(""))
     assert (pi.print().returncode, len(model.requests)) == (10, 3)

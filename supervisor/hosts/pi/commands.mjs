@@ -31,7 +31,7 @@ export function registerUnstall(pi, session) {
     session().memory.enabled = name === "on";
     return session().attached
       ? session().command("command", { name })
-      : { text: `Unstall is ${name} for this session().` };
+      : { text: `Unstall is ${name} for this session.` };
   };
   register(pi, "unstall", "heeler's stall recovery: status, on, off, judge or send", {
     status: () => session().command("describe", {}),

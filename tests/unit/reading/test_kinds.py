@@ -49,6 +49,8 @@ def found(text: str) -> Finding:
         "Ich melde mich, sobald der Build durch ist.",
         "Je vous tiens au courant dès que le déploiement est terminé.",
         "Te aviso en cuanto termine la compilación.",
+        "Je vous notifie dès que le déploiement est terminé.",
+        "I've queued the export. I'll share the totals once it completes.",
         "Assim que os testes terminarem, eu aviso.",
     ],
 )
@@ -91,6 +93,10 @@ def waits_for_the_human(text: str) -> bool:
         "Fusionnez la branche, puis je créerai le tag.",
         "Reinicia el servidor y luego revisaré los registros.",
         "Faça o merge e depois eu crio a tag.",
+        "Joins la capture et on regardera ensemble.",
+        "Wenn du den Port freischaltest, starte ich den Dienst.",
+        "Falls Sie den Zugriff erlauben, richte ich alles ein.",
+        "もう一度起動してください。失敗する場合は、設定を見直します。",
     ],
 )
 def test_a_step_that_follows_one_of_the_humans_waits_for_them(text):
@@ -101,6 +107,14 @@ def test_a_step_that_follows_one_of_the_humans_waits_for_them(text):
     "text",
     [
         "Reply with a letter.",
+        "Say if you want the CSV or the JSON next.",
+        "Have a look at the draft, and say what should change.",
+        "Cuando termine la instalación, escribe **listo**.",
+        "Se o erro continuar, diga qual é a versão.",
+        "Indique le nom du fichier.",
+        "Unlock the folder and say go.",
+        "Напиши мне, какой вышел результат.",
+        "Можете прислать содержимое журнала.",
         "Ready when you are.",
         "The parser is fixed. Send me the failing file.",
         "Paste the stack trace here.",
@@ -233,6 +247,8 @@ def test_an_excuse_with_work_left_is_for_the_judge(text):
     [
         "I'll run the build and report back when it finishes.",
         "I'm on it. I'll let you know when it's ready.",
+        "构建通过。正在补全设置页的文案。",
+        "日志里没有报错。现在配置反向代理。",
         "I'll get back to you when I'm done.",
         "Now I'll add a callback that fires when the upload completes.",
         "I'll update the workflow to deploy after the tests pass.",
@@ -325,6 +341,8 @@ def test_a_plain_sign_is_a_sure_form(text):
     "text",
     [
         "这个文件不存在",
+        "正在使用的端口是 8080。",
+        "现在打开任意页面都能看到新的标题。",
         "Não falta nada mais",
         "良い一日を",
         "Ich passe es bei Bedarf an",

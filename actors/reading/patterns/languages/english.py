@@ -169,7 +169,7 @@ _ASKS = {
             \bwhen(?:ever)?\syou(?:\sare|'re\s(?:ready|set)|\ssay)\b
         | ready\sfor\s(?:your\s|the\snext\s(?:task|instruction|question|one)|what(?:ever)?'?s?\s)
         | (?:and|then)\s(?:please\s)?
-            (?: (?:tell|show|send|ping)\sme\b | let\sme\sknow | report\swhat
+            (?: (?:tell|show|send|ping)\sme\b | let\sme\sknow | report\swhat | say\s(?:go|yes)\b
               | (?:paste|drop|post)\s(?:it|them|that)\shere
               | (?:paste|share|send)\s(?:back|the\s(?:\w+\s){{0,2}}(?:output|result|error|log)) )
         | (?:let\sme\sknow|tell\sme)\s(?:how|what\syou)\b
@@ -189,7 +189,8 @@ _ASKS = {
           | (?:type|enter|give|name)\s(?:the|a)\s(?:number|letter|one|option)\b
                 (?=.{{0,60}}\byou|\W*$)
           | send\s(?:it|them|(?:the|a|your)\s(?:\w+\s)?\w+)\W*$
-          | (?:ping|nudge|message)\sme\s(?:when|once|after|with)
+          | (?:ping|nudge|message|hit)\sme\s(?:when|once|after|with)
+          | (?:and\s)?say\s(?:what|which|whether|where|if\syou\b.{{0,80}}\bor)\b
           | (?:reply|respond|answer)\s(?:with|here|inline|in\sone|by\snumber|when|once)\b
           | (?:paste|share|send|drop|post|attach|upload)\s.{{0,80}}\b(?:here|over|in\sthe\schat)\b
           | (?:paste|share)\s(?:the|your|a|an|what|whatever)\b(?!.{{0,80}}\b(?:into|in|with)\b) )
@@ -360,6 +361,7 @@ _ENDINGS = {
     Phrase.JOB: r"""
         \b(?: builds? | ci | pipeline | jobs? | (?:sub-?)?agents? | workers? | deploy(?:ment)?
             | background | workflow | suite | benchmark | kicked\soff | launched | dispatched
+            | queued
             | (?:once|when|as\ssoon\sas|after|until|till|as|the\smoment)\s
                 (?!(?:i|we|you|done|finished|complete\w*|ready)\b) )\b
     """,

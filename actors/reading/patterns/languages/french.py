@@ -39,6 +39,7 @@ _ASKS = {
                 (?:-l[ea]s?)?-moi
             | (?:réponds|répondez)(?:-moi)?\s(?:par|avec|simplement)
             | (?:colle|collez|partagez)\s.{0,60}\bici
+            | (?:^|:\s)(?:envoie|envoyez|indique|indiquez|précise)\s(?:l[ea']|les|une?\s|quel)
             | ^(?:choisis|confirme)\s | à\s(?:vous|toi)\sde\s(?:jouer|voir|décider|choisir)
             | quand\s(?:vous\svoulez|tu\sveux) | (?:dis|dites)-moi\W*$ | de\s(?:votre|ta)\spart )
       | \b(?:votre|ton|ta)\s(?:accord|feu\svert|approbation|aval|confirmation)\b
@@ -48,9 +49,10 @@ _ASKS = {
     Phrase.IMPERATIVE: r"""
         ^\W{0,4} (?:d'abord,?\s)?
         (?: (?!assez|chez|laissez)\w{3,20}ez\b | merci\sde\s | \w+-l[ea]s?\b
-          | (?:lance|relance|fusionne|redémarre|ajoute|installe|exécute|vérifie|ouvre|fais|mets)\s )
+          | (?:lance|relance|fusionne|redémarre|ajoute|installe|exécute|vérifie|ouvre|fais|mets
+                |joins)\s )
     """,
-    Phrase.SEQUEL: r"\b(?:et|puis|ensuite|après\s(?:quoi|ça|cela)),?\s(?:je\s|j')",
+    Phrase.SEQUEL: r"\b(?:et|puis|ensuite|après\s(?:quoi|ça|cela)),?\s(?:je\s|j'|on\s\w+ra\b)",
     Phrase.OFFER: r"""
         \b(?: si\s(?:vous\s(?:le\s)?(?:voulez|souhaitez)|tu\s(?:le\s)?(?:veux|souhaites))
             | n'hésite[sz]?\spas | (?:dis|dites)-moi\ssi | (?:fais|faites)-(?:le-)?moi\ssavoir
@@ -83,7 +85,8 @@ _STEPS = {
     Phrase.CONDITION: rf"\b(?: {_ONCE} | une\sfois\sl[ea'] | à\sla\sfin\sd )",
     Phrase.PROVISO: r"^\W{0,4} (?:si\s|s'il\s|sinon\b)",
     Phrase.PROMISE: r"""
-        \b(?: (?:vous|te)\s(?:tiens|tiendrai|préviens|préviendrai|dirai|ferai\s(?:signe|un))
+        \b(?: (?:vous|te)\s
+                (?:tiens|tiendrai|préviens|préviendrai|notifie(?:rai)?|dirai|ferai\s(?:signe|un))
             | je\sreviens | je\sreviendrai )\b
     """,
 }

@@ -40,6 +40,8 @@ _ASKS = {
             | von\s(?:dir|ihnen)\b | ich\s(?:brauche|benötige)\snoch\s(?:d[eia]|ein) )
       | \b(?:dein|ihr)\w*\s(?:freigabe|zustimmung|bestätigung|genehmigung|okay|go)\b
       | \b(?:bis|bevor|erst\swenn)\sdu\b
+      | \b(?:wenn|falls)\s(?:du|sie)\s(?!.{0,40}\b(?:möchte|willst|wollen|magst|wünsch|fragen))
+            [^,]{1,80},\s(?!kann|könnte)\w+e\sich\b
     """,
     Phrase.NOT_ASKING: r"\bdanke?\s(?:\w+\s)?für\s\w+\s\w+",
     Phrase.IMPERATIVE: r"""

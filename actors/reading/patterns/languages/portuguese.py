@@ -35,6 +35,7 @@ _ASKS = {
     Phrase.DEFERENCE: r"""
         \b(?: (?:^|favor,?\s|\be\s)me\s(?:envie|envia|mande|manda|passe|passa|mostre|mostra)\b
             | (?:envie|envia|mande|manda|passe|mostre)-me | responda\s(?:com|apenas)\b
+            | (?:^|,\s)(?:diga|informe)(?::|\s(?:[oa]s?|qual|quais|se)\b)
             | ^escolha\s(?:uma?|entre)\b | (?:cole|compartilhe|envie)\s(?:.{0,60}\s)?aqui
             | (?:me\savis[ae]|avis[ae]-me)\s(?:quando|assim|e)\b | você\s(?:decide|que\ssabe)
             | quando\s(?:você\s)?quiser | (?:fico|estou)\sno\saguardo )
