@@ -73,6 +73,7 @@ class Session:
         self._open_line()
         self._travelling: deque[Travelling] = deque()
         self._travelling_bytes = 0
+        self._usage_unsaved = False
         self._config_seen = 0.0
         self._claim: accounts.Claim | None = None
         self._place: queue.Place | None = None
@@ -243,8 +244,11 @@ class Session:
         ):
             await self._save().wait()
         elif result.state.gate.spent.usage != before.gate.spent.usage:
-            self._save()  # the run need not wait for it: its meter makes up for a lost write
+            self._usage_unsaved = True
         arrived = self._travelling.popleft()
+        # Once for a burst. The run need not wait for it: its meter makes up for a lost write.
+        if self._usage_unsaved and not self._travelling:
+            self._save()
         ticket, link = arrived.ticket, arrived.link
         self._travelling_bytes -= arrived.size
         if link:
@@ -330,7 +334,7 @@ class Session:
                 log.info(note.kind, session=self.id, detail=note.text)
 
     def _save(self) -> trio.Event:
-        summary, state = self.summary(), self.state.unstall
+        summary, state, self._usage_unsaved = self.summary(), self.state.unstall, False
         for watcher in self._services.watchers:
             watcher(summary)
         due = not self._unsupervised and (state.attached or unstall.is_due(state))

@@ -21,6 +21,7 @@ MEASURES = {
     "crowd": latency.crowd,
     "late": latency.late,
     "pi": agents.pi,
+    "repository": lambda: agents.pi(repository=True),
     "floor": lambda: agents.pi(stand_in_only=True),
     "hooks": agents.hooks,
     "relay": hooks.relay_cost,

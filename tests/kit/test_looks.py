@@ -92,6 +92,13 @@ def test_outside_a_repository_a_look_says_so_and_lists_the_watched_files(kit, ho
     assert [f["path"] for f in look(kit)["files"] if f not in sight["files"]] == ["tests/t"]
 
 
+def test_a_repository_that_only_the_environment_names_is_looked_at(kit, home):  # noqa: F811
+    head = shell(home, f"{START}; git rev-parse HEAD; mv .git {home.path}/apart")
+    home.env |= {"GIT_DIR": str(home.path / "apart"), "GIT_WORK_TREE": str(home.project)}
+    kit.start()
+    assert look(kit)["head"] == head
+
+
 def test_of_too_many_files_the_watched_come_first_even_before_any_commit(kit, home):  # noqa: F811
     shell(home, f"git init -q; touch z_test.go; touch $(seq {sizes.LOOK_FILES})")
     kit.start()

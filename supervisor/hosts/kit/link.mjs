@@ -8,6 +8,8 @@ const PING_MS = 1000;
 // notifications they wait this long for company, or for the next message of another kind.
 const ROUTINE = ["output", "turn", "tool_call", "tool_result"];
 const ROUTINE_MS = 500;
+// The next request is answered only after all that waits, so not much may.
+const ROUTINE_CHARS = 4096;
 
 /** @typedef {(method: string, params: any, signal: AbortSignal) => unknown} Handler */
 /** @typedef {{result?: any, error?: {code: number, message: string}}} Response */
@@ -93,7 +95,7 @@ export class Link {
   #write(message, later = false) {
     if (later && !this.#unsent) setTimeout(() => this.#flush(), ROUTINE_MS).unref();
     this.#unsent += `${encode({ jsonrpc: "2.0", ...message })}\n`;
-    if (!later) this.#flush();
+    if (!later || this.#unsent.length > ROUTINE_CHARS) this.#flush();
   }
 
   #flush() {

@@ -52,6 +52,8 @@ class Looking {
 
   async sight() {
     const folder = await realpath(this.#folder);
+    // Starting a process holds up the agent for some milliseconds.
+    if (!repository(folder).project && !process.env.GIT_DIR) return this.#outside(OUTSIDE);
     let top, head;
     try {
       const found = await this.#git(["rev-parse", "--show-toplevel", "--verify", "-q", "HEAD"], true);

@@ -173,8 +173,8 @@ export class Session {
   }
 
   /** @param {wire.Window[]} windows @param {wire.Model} [model] Whose they are. */
-  quota(windows, model = this.#agent.now().model) {
-    if (windows.length) this.tell("used", { quota: { model, windows } });
+  quota(windows, model) {
+    if (windows.length) this.tell("used", { quota: { model: model ?? this.#agent.now().model, windows } });
   }
 
   /** Whether the run must end as "interrupted", instead of asking the model.
