@@ -90,13 +90,12 @@ class _Step:
     def view(self) -> GateView:
         position, loop = self.state.position, self.state.loop
         # An adapter doesn't take polls for repeats if they differ in how long they wait.
-        polling = any(cycle.polling for cycle in self.state.cycles)
+        polling = self.state.cycles and any(cycle.polling for cycle in self.state.cycles)
         # A setting can arm the gate at any moment, but only for a plan that needs approval.
         watchful = loop or polling or self.settings.needs_approval
         lets_all_through = isinstance(position, Open) and not watchful
         budget = caps.in_force(self.state.spent, self.moment.context.settings.budget)
         capped = bool(budget.max_tokens or budget.max_cost)
-        reached = caps.reached(self.state.spent, budget) if capped else ""
         return GateView(
             shut=self.active and isinstance(position, Armed),
             hit=isinstance(position, Armed) and position.hits > 0,
@@ -105,7 +104,7 @@ class _Step:
             runaway=self._runaway(),
             open_window=loops.LONGEST_CYCLE if lets_all_through and not capped else 0,
             capped=capped,
-            cap_reached=reached,
+            cap_reached=caps.reached(self.state.spent, budget),
             halted=self.state.spent.halted,
         )
 

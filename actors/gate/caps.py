@@ -40,6 +40,8 @@ class Spent(Struct, frozen=True):
 
 def after(spent: Spent, event: ev.Event) -> Spent:
     match event:
+        case ev.ToolCall() | ev.ToolResult() | ev.Output():
+            pass
         case ev.Turn(ok, tokens, meter):
             now = _read(spent, meter)
             # A subagent's reading, or a snapshot, may have brought this reply's tokens already.
@@ -66,6 +68,8 @@ def in_force(spent: Spent, settings: BudgetSettings) -> BudgetSettings:
 
 def reached(spent: Spent, caps: BudgetSettings) -> str:
     """Why the session may use no more, and what to do about it. Empty if it may."""
+    if not (caps.max_cost or caps.max_tokens):
+        return ""
     usage, option = spent.usage, "max-cost" if caps.max_cost else "max-tokens"
     if 0 < caps.max_cost <= (usage.cost or 0):
         used = f"{'an estimated ' * usage.estimate}{show_money(usage.cost or 0)}"
@@ -77,7 +81,7 @@ def reached(spent: Spent, caps: BudgetSettings) -> str:
     how = HOW_TO_LIFT.format(option=option)
     if caps.max_cost and spent.unpriced:
         return f"the agent names no price for this model, so a cap on cost can't be kept; {how}"
-    if (caps.max_cost or caps.max_tokens) and spent.uncounted:
+    if spent.uncounted:
         return f"the model's reply came with no token counts, so a cap can't be kept; {how}"
     return ""
 

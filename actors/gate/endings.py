@@ -16,10 +16,9 @@ UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 def identity(call: ToolCall) -> str:
     """Equal for calls that are the same, apart from how long they say to wait."""
-    if call.digest and call.kind != "write" and len(call.summary) < sizes.SUMMARY_CHARS:
-        rest, waits = patterns.WAIT_LENGTH.subn(r"\1", call.summary)
-        if waits:
-            return mark(call.name + rest)
+    whole = call.digest and call.kind != "write" and len(call.summary) < sizes.SUMMARY_CHARS
+    if whole and patterns.WAIT_LENGTH.search(call.summary):
+        return mark(call.name + patterns.WAIT_LENGTH.sub(r"\1", call.summary))
     return call.digest
 
 

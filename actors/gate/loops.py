@@ -30,8 +30,7 @@ REFUSED = "refused"
 
 
 def is_repeat(state: GateState, call: ToolCall) -> bool:
-    identity = endings.identity(call)
-    return any(earlier == identity for earlier, _ in state.recent[-LONGEST_CYCLE:])
+    return endings.identity(call) in dict(state.recent[-LONGEST_CYCLE:])
 
 
 def is_building(state: GateState) -> bool:

@@ -161,7 +161,7 @@ class Session:
         self._travelling.append(Travelling(size, ticket, self.link))
         self._travelling_bytes += size
         spending, quotas = self._services.spending, self._services.quotas
-        if isinstance(event, events.Turn | events.Used) and event.quota:
+        if isinstance(event, (events.Turn, events.Used)) and event.quota:
             self._record(quotas.hear(self._context.agent.name, event.quota, now))
         event = unstall.as_meant(self.state.unstall, event, self._context.settings)
         moment = Moment(event, self._context, now, spending.today(now), quotas.readings)
