@@ -59,7 +59,12 @@ def test_a_tui_that_ends_with_something_pending_is_lost_unless_the_human_quit(
     assert "Escape" not in home.story()
 
 
-@pytest.mark.parametrize(("number", "kinds"), [(signal.SIGINT, []), (signal.SIGTERM, ["lost"])])
+# Version 2 doesn't always tell its server of Ctrl-C, so test_two_headless sends what it would.
+@pytest.mark.parametrize(
+    ("either", "number", "kinds"),
+    [(None, signal.SIGINT, []), (None, signal.SIGTERM, ["lost"]), (TWO, signal.SIGTERM, ["lost"])],
+    indirect=["either"],
+)
 def test_a_plain_headless_run_is_lost_to_sigterm_but_not_to_ctrl_c(
     either, model, home, number, kinds
 ):

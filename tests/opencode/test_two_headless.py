@@ -176,6 +176,16 @@ def test_an_interrupt_ends_a_waiting_stop_for_good(service, model, home):
     assert (home.notes("nudge"), nudges(model)) == ([], [0, 0])
 
 
+def test_a_run_that_the_human_interrupts_stays_out_of_the_inbox(service, model, home):
+    model.script(call(plan()), say("", held=True))
+    run = home.start("opencode", "run", "go")
+    model.wait_for(2)
+    post(home, f"session/{home.sessions()[0]['id']}/interrupt")
+    home.wait_for_session(exited=True)
+    finish(run)
+    assert json.loads(home.heeler("inbox", "--json").stdout)["entries"] == [], home.story()
+
+
 def test_a_run_that_was_killed_goes_on_in_the_service_and_gets_no_nudge(service, model, home):
     stall = say("", held=True)
     model.script(call(plan()), stall)
