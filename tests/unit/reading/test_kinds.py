@@ -93,7 +93,7 @@ def waits_for_the_human(text: str) -> bool:
         "Fusionnez la branche, puis je créerai le tag.",
         "Reinicia el servidor y luego revisaré los registros.",
         "Faça o merge e depois eu crio a tag.",
-        "Joins la capture et on regardera ensemble.",
+        "Ouvre la capture et on regardera ensemble.",
         "Wenn du den Port freischaltest, starte ich den Dienst.",
         "Falls Sie den Zugriff erlauben, richte ich alles ein.",
         "もう一度起動してください。失敗する場合は、設定を見直します。",
@@ -341,6 +341,7 @@ def test_a_plain_sign_is_a_sure_form(text):
     "text",
     [
         "这个文件不存在",
+        "The services now come from one place, DI style.",
         "正在使用的端口是 8080。",
         "现在打开任意页面都能看到新的标题。",
         "Não falta nada mais",

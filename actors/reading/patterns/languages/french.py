@@ -49,8 +49,7 @@ _ASKS = {
     Phrase.IMPERATIVE: r"""
         ^\W{0,4} (?:d'abord,?\s)?
         (?: (?!assez|chez|laissez)\w{3,20}ez\b | merci\sde\s | \w+-l[ea]s?\b
-          | (?:lance|relance|fusionne|redémarre|ajoute|installe|exécute|vérifie|ouvre|fais|mets
-                |joins)\s )
+          | (?:lance|relance|fusionne|redémarre|ajoute|installe|exécute|vérifie|ouvre|fais|mets)\s )
     """,
     Phrase.SEQUEL: r"\b(?:et|puis|ensuite|après\s(?:quoi|ça|cela)),?\s(?:je\s|j'|on\s\w+ra\b)",
     Phrase.OFFER: r"""

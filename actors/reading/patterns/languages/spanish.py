@@ -37,7 +37,7 @@ _ASKS = {
             | (?:^|favor,?\s)
                   (?:dame\s(?!un\s(?:mom|seg))|(?:responde|responda|contesta)\scon\b|elige\s)
             | (?:pega|pegue|comparte)\s(?:.{0,60}\s)?aquí | avísame\s(?:cuando|en\scuanto|y)\b
-            | (?:^|,\s)(?:escribe|escriba|di)\s(?:["«“`]|\w+\W*$)
+            | (?:^|,\s)(?:escribe|escriba)\s(?:["«“`]|\w+\W*$)
             | tú\s(?:decides|dirás) | cuando\s(?:tú\s)?quieras
             | quedo\s(?:a\sla\sespera|atent[oa]) )
       | \b[ts]u\s(?:visto\sbueno|aprobación|confirmación|autorización)\b
