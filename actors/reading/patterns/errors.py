@@ -107,7 +107,7 @@ _SWITCHED_OFF = _rule(
          {_ACCOUNT} (?!terminated){_OFF} | (?:deactivated|suspended|disabled) {_ACCOUNT}
          (?:disabled|turned off|revoked) (?:by|for) ~ (?:{_ADMIN}|org|account|workspace)
          (?:organi[sz]ation|admin\w{{0,7}}) has (?:disabled|turned off)
-         disabled in this account | {_OFF} your (?:account|org|workspace)
+         disabled in this account | (?<!temporarily ){_OFF} your (?:account|org|workspace)
          {_ACCOUNT} (?:has been|is|was) denied access(?! to) | restricted from using
          not (?:be )?enabled for (?:this|your) (?:org|account|workspace)""",
 )
@@ -162,7 +162,7 @@ _BAD_HISTORY = _rule(
          (?:image|pdf) … (?:exceed|too large|not be processed|not valid|not match|password)
          (?:not process|unable to (?:process|resize)|invalid|too many) (?:input )?(?:image|pdf)
          (?:image|media) (?:type|format) … not supported
-        not … valid (?:image|pdf) | image poisoning | item id … not belong
+         not … valid (?:image|pdf) | image poisoning | item id … not belong
          (?:parse|invalid) (?:tool call|function) arguments | function arguments … must""",
 )
 
@@ -200,7 +200,7 @@ _NOT_OFFERED = _rule(
         (?:country|region|location|territory) … not supported
         unsupported (?:countr|region|location) | only authorized for use with
         (?:clients?|apps?|agents?) ~ not (?:supported|allowed)
-        only available for coding agents | can only be used (?:from|in|with)""",
+        only available for coding agents""",
 )
 
 _MISCONFIGURED = _rule(
@@ -238,7 +238,6 @@ _REJECTED = _rule(
          (?:missing|no) … authori[sz]ation | missing environment variable | signed out
          (?:connection|{_SECRET}) is no longer valid | (?:login|sign in|auth) (?:fail|unavailable)
          request signature | no longer accepts … (?:session|token|key)
-         (?:verify|confirm|activate) your (?:account|email|identity|phone)
          (?:requires?|finish|complete) ~ (?:sign|log)(?:ing|ging)? ?in\b""",
 )
 
@@ -362,9 +361,10 @@ LIKELY = (
         kinds.REJECTED,
         r"""(?:un)?authenticat | unauthori[sz]ed | not authori[sz]ed | invalid token | forbidden
             refresh ~ token | (?:token|oauth) refresh | (?:access|permission) denied
+            (?:verify|confirm|activate) your (?:account|email|identity|phone)
             (?:in|from) token$""",
     ),
-    _rule(kinds.NOT_OFFERED, r"model … not available"),
+    _rule(kinds.NOT_OFFERED, r"model … not available | can only be used (?:from|in|with)"),
 )
 
 # A refusal in unknown words still says what it is about: the size, the history or the settings.

@@ -179,6 +179,7 @@ _ASKS = {
                 (?!.{{0,60}}\blet\sme\s(?!know))
               |more\s(?:info|detail|context)|a\s(?:bit|little)\smore\s(?!time))
         | would\sit\sbe\s(?:ok|okay|alright|all\sright|fine)\b )
+      | ^(?!.{{0,120}}\b(?:i|we|me)\b) .{{0,120}} \band\ssay\s(?:what|which|whether|where)\b
       | ^\W{{0,4}} (?:does|is|would|will|are|do)\s(?:it|that|this|these|you)\b [^.!?]{{0,100}} $
       | ^\W{{0,4}} (?: your\s(?:choice|pick|move|decision|turn|answer)\b\W*$
                    | your\s(?:choice|pick|move|decision|turn)\s?[,:—–-]
@@ -190,7 +191,7 @@ _ASKS = {
                 (?=.{{0,60}}\byou|\W*$)
           | send\s(?:it|them|(?:the|a|your)\s(?:\w+\s)?\w+)\W*$
           | (?:ping|nudge|message|hit)\sme\s(?:when|once|after|with)
-          | (?:and\s)?say\s(?:what|which|whether|where|if\syou\b.{{0,80}}\bor)\b
+          | say\s(?:what|which|whether|where|if\syou\b.{{0,80}}\bor)\b
           | (?:reply|respond|answer)\s(?:with|here|inline|in\sone|by\snumber|when|once)\b
           | (?:paste|share|send|drop|post|attach|upload)\s.{{0,80}}\b(?:here|over|in\sthe\schat)\b
           | (?:paste|share)\s(?:the|your|a|an|what|whatever)\b(?!.{{0,80}}\b(?:into|in|with)\b) )
@@ -361,7 +362,6 @@ _ENDINGS = {
     Phrase.JOB: r"""
         \b(?: builds? | ci | pipeline | jobs? | (?:sub-?)?agents? | workers? | deploy(?:ment)?
             | background | workflow | suite | benchmark | kicked\soff | launched | dispatched
-            | queued
             | (?:once|when|as\ssoon\sas|after|until|till|as|the\smoment)\s
                 (?!(?:i|we|you|done|finished|complete\w*|ready)\b) )\b
     """,
