@@ -90,7 +90,7 @@ class _Step:
     def view(self) -> GateView:
         position, loop = self.state.position, self.state.loop
         # An adapter doesn't take polls for repeats if they differ in how long they wait.
-        polling = self.state.cycles and any(cycle.polling for cycle in self.state.cycles)
+        polling = any(cycle.polling for cycle in self.state.cycles)
         # A setting can arm the gate at any moment, but only for a plan that needs approval.
         watchful = loop or polling or self.settings.needs_approval
         lets_all_through = isinstance(position, Open) and not watchful

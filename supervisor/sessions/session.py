@@ -334,7 +334,8 @@ class Session:
                 log.info(note.kind, session=self.id, detail=note.text)
 
     def _save(self) -> trio.Event:
-        summary, state, self._usage_unsaved = self.summary(), self.state.unstall, False
+        self._usage_unsaved = False
+        summary, state = self.summary(), self.state.unstall
         for watcher in self._services.watchers:
             watcher(summary)
         due = not self._unsupervised and (state.attached or unstall.is_due(state))
