@@ -192,6 +192,18 @@ def test_status_shows_the_windows_and_no_nudge_eats_into_the_reserve(priced, mod
     ]
 
 
+def test_pi_reports_the_windows_in_chatgpts_stream(pi, model, home):
+    pi.speak("chatgpt")
+    window = {"window_minutes": 300, "used_percent": 41, "reset_at": int(time.time()) + 600}
+    limits = {"type": "codex.rate_limits", "rate_limits": {"primary": window}}
+    model.script(say(DONE.text, opening=[limits]))
+    pi.headless()
+    shown = json.loads(home.heeler("status", "--json").stdout)["windows"]
+    assert [(w["minutes"], w["used_percent"], w["resets_at"]) for w in shown] == [
+        (300, 41, window["reset_at"])
+    ]
+
+
 def test_opencode_1_reports_the_windows_of_a_request_that_failed(home, model):
     opencode = Opencode(home, model)
     headers, _ = windows(opencode, five_hour=100, weekly=57)

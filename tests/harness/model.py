@@ -139,6 +139,7 @@ class _Handler(BaseHTTPRequestHandler):
             error = json.dumps({"type": "error", "error": step.error})
             return self._send(step.status, "application/json", error, step.headers)
         whole, events = dialect(step, request.body.get("model"))
+        events = [*step.opening, *events]
         if not request.body.get("stream") and not path.endswith(STREAMED):
             return self._send(200, "application/json", json.dumps(whole))
         if step.streams or step.held_at:

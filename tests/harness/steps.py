@@ -14,6 +14,8 @@ class Step:
     status: int = 200
     error: dict | None = None
     headers: dict = field(default_factory=dict)
+    # Events that come before the reply's own.
+    opening: tuple = ()
     # Input tokens read from the cache and written to it, in the dialects that say so.
     cached: tuple = (0, 0)
     # The answer is withheld until `release` is set, or the client hangs up.
