@@ -192,12 +192,23 @@ def test_status_shows_the_windows_and_no_nudge_eats_into_the_reserve(priced, mod
     ]
 
 
-def test_pi_reports_the_windows_in_chatgpts_stream(pi, model, home):
+ROUTER = """export default (pi) => pi.registerVirtualModel({
+  provider: "router", id: "auto", name: "Auto",
+  route: (_request, { modelRegistry }) => ({
+    model: modelRegistry.getAll().find(({ provider }) => provider === "mock"),
+    thinkingLevel: "off",
+  }),
+});"""
+
+
+@pytest.mark.parametrize("choice", [(), ("--model", "router/auto")], ids=["direct", "routed"])
+def test_pi_reports_the_windows_in_chatgpts_stream(pi, model, home, choice):
     pi.speak("chatgpt")
+    home.write(".pi/agent/extensions/router.js", ROUTER)
     window = {"window_minutes": 300, "used_percent": 41, "reset_at": int(time.time()) + 600}
     limits = {"type": "codex.rate_limits", "rate_limits": {"primary": window}}
     model.script(say(DONE.text, opening=[limits]))
-    pi.headless()
+    assert pi.print(*choice, "go").returncode == 0
     shown = json.loads(home.heeler("status", "--json").stdout)["windows"]
     assert [(w["minutes"], w["used_percent"], w["resets_at"]) for w in shown] == [
         (300, 41, window["reset_at"])

@@ -11,7 +11,8 @@ from tests.harness.steps import bash, call, plan, say, update
 
 CALLS = 100
 TURN_EVENTS = """turn_start context before_provider_request after_provider_response
-    message_update message_end tool_execution_start tool_call tool_result tool_execution_end"""
+    provider_stream_event message_update message_end tool_execution_start tool_call tool_result
+    tool_execution_end"""
 # The least that the adapter could cost: its two tools and its handlers, which here do nothing.
 SHELL = f"""export default (pi) => {{
     Object.entries({json.dumps(TOOLS)}).forEach(([name, tool]) =>

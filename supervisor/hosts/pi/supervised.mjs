@@ -2,6 +2,7 @@
 import { Session, newMemory } from "../kit/session.mjs";
 import { endingSignal } from "../kit/signals.mjs";
 import { limitHeaders } from "../kit/text.mjs";
+import { windowsIn, windowsInEvent } from "../kit/usage.mjs";
 import { reopening } from "../kit/workspace.mjs";
 import { Answer } from "./answer.mjs";
 import { ending, history, manualSkills, textOf } from "./branch.mjs";
@@ -11,7 +12,7 @@ import { compactionOff, unstallFiles } from "./files.mjs";
 import { orders, tokens } from "./orders.mjs";
 import { Keyboard, isHeadless, notice, painter } from "./screen.mjs";
 import { registerTools, watchTools } from "./tools.mjs";
-import { isPriced, usageOf, watchQuota } from "./usage.mjs";
+import { isPriced, usageOf } from "./usage.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
@@ -101,7 +102,6 @@ export async function supervise(pi, ctx, memory = newMemory()) {
   };
   const keyboard = new Keyboard(ctx, current);
   watchTools(pi, current, delivery);
-  watchQuota(pi, current);
   if (!leaves.includes("orientation")) {
     registerTools(pi, current, () => catalog);
     registerTodo(pi, current);
@@ -186,7 +186,9 @@ export async function supervise(pi, ctx, memory = newMemory()) {
   pi.on("after_provider_response", ({ status, headers }) => {
     run.outputAt = Date.now();
     if (status >= 400) Object.assign(run, { status, headers: limitHeaders(headers) });
+    session.quota(windowsIn(headers));
   });
+  pi.on("provider_stream_event", ({ data }) => session.quota(windowsInEvent(data)));
 
   pi.on("message_update", ({ assistantMessageEvent: update }) => {
     if ("delta" in update) session.streamed(update.delta);
