@@ -43,6 +43,10 @@ def pid_seen(home, env):
     return json.loads(home.heeler("status", "--json", env=env).stdout)["daemon"]["pid"]
 
 
+def is_saved(home, id):
+    return home.journal.exists() and id in [row["id"] for row in reader.summaries(home.journal)]
+
+
 @pytest.mark.parametrize("started_by_login", [True, False])
 def test_a_login_and_cron_share_one_daemon_whichever_started_it(home, login, started_by_login):
     starter, other = (login, {}) if started_by_login else ({}, login)
@@ -74,6 +78,8 @@ def test_the_daemon_listens_again_and_can_be_stopped(home, login, runtime_socket
             shutil.rmtree(path) if path.is_dir() else path.unlink()
             wait_until(lambda: is_listening(runtime_socket) and is_listening(home.socket))
             assert pid_on(runtime_socket) == pid_on(home.socket) == daemon.pid
+            # The journal comes back after the sockets, and rmtree fails if a folder refills.
+            wait_until(lambda: is_saved(home, "s1"))
         assert attached.plan()["checklist"]
     assert "already running" in home.heeler("serve").stderr
     assert home.heeler("stop", env=login).stdout == "The daemon has stopped.\n"
@@ -92,13 +98,9 @@ def test_a_deleted_journal_is_made_again_with_the_sessions_in_memory(home, conne
     connect().attach().plan("from before")
     for path in list(home.journal.parent.glob(pattern)):
         path.unlink()
-    wait_until(lambda: home.journal.exists() and "s1" in saved_ids(home))
+    wait_until(lambda: is_saved(home, "s1"))
     daemon.kill()
     assert "from before" in home.heeler("why", "s1").stdout
-
-
-def saved_ids(home):
-    return [summary["id"] for summary in reader.summaries(home.journal)]
 
 
 def test_a_daemon_that_lost_the_journal_to_another_sends_its_agents_there(
